@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.22)
+project(kmd VERSION 0.1.0 DESCRIPTION "An emulated AMD GPU for Linux machines with none" LANGUAGES C)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+option(KMD_BUILD_TESTS "Build libkmd's tests" ${PROJECT_IS_TOP_LEVEL})
+option(KMD_WERROR "Treat compiler warnings as errors" OFF)
+set(KMD_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra $<$<BOOL:${KMD_WERROR}>:-Werror>)
+if(KMD_SANITIZE)
+  add_compile_options(-fsanitize=${KMD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${KMD_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBDRM REQUIRED libdrm)
+
+add_subdirectory(kmd)
+
+if(KMD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

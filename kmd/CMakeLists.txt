@@ -1,0 +1,11 @@
+# Makes the static library kmd_<name> from the sources under the current directory.
+# The remaining arguments are what it links; they also state which layers it may include.
+function(kmd_component name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  add_library(kmd_${name} STATIC ${sources})
+  set_target_properties(kmd_${name} PROPERTIES C_VISIBILITY_PRESET hidden)
+  target_include_directories(kmd_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(kmd_${name} PUBLIC ${ARGN})
+endfunction()
+
+add_subdirectory(base)

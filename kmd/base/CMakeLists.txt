@@ -1,0 +1,1 @@
+kmd_component(base Threads::Threads)

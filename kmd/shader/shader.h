@@ -1,0 +1,117 @@
+/*
+ * The shader executor: runs a grid of workgroups as the compute registers describe it. It knows
+ * nothing of queues or packets, and reaches memory only through shader_memory.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum memory_access {
+    MEMORY_READ = 1,
+    MEMORY_WRITE = 2,
+    MEMORY_EXECUTE = 4,
+};
+
+/* A run of GPU addresses that is contiguous in host memory. */
+struct memory_span {
+    uint64_t start;
+    uint64_t size;
+    uint8_t *host;
+    unsigned access; /* of enum memory_access */
+};
+
+/* A GPU address space. Any thread may call resolve; it takes a lock, so cache its answers. */
+struct shader_memory {
+    /* Finds the span that holds address and allows access. False means a memory fault. */
+    bool (*resolve)(struct shader_memory *memory, uint64_t address, enum memory_access access,
+                    struct memory_span *span);
+    /*
+     * A span holds until the launch ends or this changes. Using it a little longer is safe, so
+     * looking between workgroups and whenever a wave yields is enough.
+     */
+    atomic_uint_fast64_t mapping_generation;
+    /* Changes when code may have: on instruction-cache invalidation and when code is unmapped. */
+    atomic_uint_fast64_t code_generation;
+};
+
+#define SHADER_MAX_USER_DATA 32
+
+/* What the command processor writes to the COMPUTE_* registers for one dispatch. */
+struct shader_launch {
+    uint64_t entry; /* address of the first instruction */
+    uint32_t pgm_rsrc1;
+    uint32_t pgm_rsrc2; /* its LDS size field is ignored, in favour of lds_size */
+    uint32_t pgm_rsrc3;
+    uint32_t user_data[SHADER_MAX_USER_DATA];
+    bool wave32;
+    uint32_t lds_size; /* bytes per workgroup */
+
+    uint32_t first_workgroup[3];
+    uint32_t workgroup_size[3];
+    uint64_t grid_size[3]; /* work-items; the last workgroup of a dimension may be partial */
+
+    /* The queue's scratch memory: scratch_waves slots of scratch_wave_size bytes, or none. */
+    uint64_t scratch_base;
+    uint64_t scratch_wave_size;
+    uint32_t scratch_waves;
+
+    /* The flat addresses of LDS and scratch, as the aperture registers show them. */
+    uint64_t shared_aperture;
+    uint64_t private_aperture;
+
+    /* Once true, the launch ends soon with SHADER_CANCELLED. */
+    const atomic_bool *cancel;
+    /* s_sendmsg MSG_INTERRUPT, with M0. Called on any thread. */
+    void (*interrupt)(void *context, uint32_t payload);
+    void *context;
+};
+
+enum shader_status {
+    SHADER_DONE,
+    SHADER_CANCELLED,
+    SHADER_MEMORY_FAULT,        /* fault_address and fault_access say which */
+    SHADER_APERTURE_VIOLATION,  /* an address outside every aperture */
+    SHADER_ILLEGAL_INSTRUCTION, /* no such instruction, or one that is not implemented */
+    SHADER_TRAP,                /* s_trap with trap_id */
+    SHADER_BAD_LAUNCH,          /* the registers ask for what the target does not have */
+    SHADER_OUT_OF_HOST_MEMORY,
+};
+
+struct shader_result {
+    enum shader_status status;
+    uint64_t wave_instructions;
+    /* The rest describes the first wave that failed. */
+    uint64_t pc;
+    uint64_t fault_address;
+    enum memory_access fault_access;
+    uint32_t trap_id;
+    char detail[160]; /* the instruction's name and encoding, or what is wrong with the launch */
+};
+
+/* The worker threads of one process. They start with the first launch that can use them. */
+struct shader_pool;
+
+/* thread_count includes the thread that calls shader_run. NULL if out of memory. */
+struct shader_pool *shader_pool_create(unsigned thread_count);
+void shader_pool_destroy(struct shader_pool *pool);
+
+/* The compute units of one GPU: its instruction set, address space and decoded code. */
+struct shader_core;
+
+struct shader_core_config {
+    uint32_t gfx_target_version;
+    uint32_t compute_units;
+    uint32_t counter_khz; /* s_memrealtime counts CLOCK_MONOTONIC_RAW at this rate */
+    struct shader_memory *memory;
+    struct shader_pool *pool;
+};
+
+/* NULL if the target is unknown or memory is short. */
+struct shader_core *shader_core_create(const struct shader_core_config *config);
+void shader_core_destroy(struct shader_core *core);
+
+/* Runs launch to its end, on this thread and idle workers. Several threads may call it at once. */
+void shader_run(struct shader_core *core, const struct shader_launch *launch,
+                struct shader_result *result);
