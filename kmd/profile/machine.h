@@ -12,6 +12,7 @@ struct machine_gpu {
     unsigned node_id; /* in the KFD topology, where CPU nodes come first */
     uint32_t gpu_id;
     uint32_t drm_render_minor;
+    uint32_t drm_card_minor;     /* N of /dev/dri/cardN */
     uint32_t gfx_target_version; /* 90402 for gfx942 */
     uint64_t hive_id;
     bool is_apu;

@@ -1,0 +1,47 @@
+/*
+ * Which paths the tree answers for. A path here is absolute and normal: no ".", "..", doubled or
+ * final slash, and no tree root in front.
+ */
+#pragma once
+
+#include "kmd/profile/machine.h"
+
+#include <sys/types.h>
+
+#define DRM_DEVICE_MAJOR 226
+/* The kernel picks this one at boot. Ours is from the range kept for local use. */
+#define KFD_DEVICE_MAJOR 127
+
+enum path_owner {
+    PATH_HOST,   /* not ours */
+    PATH_TREE,   /* the tree alone answers, if only with ENOENT: that hides the host's GPUs */
+    PATH_MERGED, /* a host directory to which the tree adds entries; the tree's if the host lacks it
+                  */
+};
+
+/*
+ * Whether path is the tree's on every machine (PATH_TREE), on none (PATH_HOST), or whether only
+ * sysfs_path_owner can tell (PATH_MERGED). Reads no profile and makes no system call.
+ */
+enum path_owner sysfs_path_may_be_ours(const char *path);
+
+/*
+ * A merged directory lists the tree's entries, and those of the host's whose own path is not
+ * PATH_TREE. A host's AMD GPU under /sys/bus/pci/devices is PATH_TREE, and so hidden.
+ */
+enum path_owner sysfs_path_owner(const struct machine *machine, const char *path);
+
+enum device_kind {
+    DEVICE_KFD,
+    DEVICE_RENDER,
+    DEVICE_CARD,
+};
+
+struct device_node {
+    enum device_kind kind;
+    const struct machine_gpu *gpu; /* NULL for /dev/kfd */
+    dev_t number;
+};
+
+/* Whether path, with its links resolved, is a character device of the machine. */
+bool sysfs_device_node(const struct machine *machine, const char *path, struct device_node *node);
