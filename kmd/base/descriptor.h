@@ -3,13 +3,22 @@
  *
  * Each open is a memfd of its own, and a file is found by that memfd's inode, not by a descriptor
  * number. So duplicates share a file however they were made, and a reused number matches nothing.
+ *
+ * On any other descriptor these functions cost one fstat, take no lock and keep errno, so they are
+ * safe in signal handlers and vfork children. The table's lock is a leaf: only
+ * descriptor_release_closed and the last device_file_put call into a driver.
  */
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
+
+/* Permission bits that no program would give a file of its own. */
+#define DESCRIPTOR_MARK (S_ISVTX | S_IRUSR | S_IWUSR | S_IWGRP | S_IROTH)
 
 struct device_file;
 
@@ -47,3 +56,24 @@ int descriptor_install(struct device_file *file, int open_flags);
 struct device_file *descriptor_get(int fd);
 
 void device_file_put(struct device_file *file);
+
+/* Whether an unedited stat result is that of an emulated file, this process's or inherited. */
+static inline bool descriptor_is_marked(mode_t mode, nlink_t links)
+{
+    return mode == (S_IFREG | DESCRIPTOR_MARK) && links == 0;
+}
+
+/* The character device that fd stands for, also if it was inherited across exec; else 0. */
+dev_t descriptor_device(int fd);
+
+/* Makes file the one behind an inherited fd, unless it has one. Takes over the reference. */
+int descriptor_adopt(int fd, struct device_file *file);
+
+/*
+ * Call before closing or replacing fd, or with -1 before closing a range. If it returns true, call
+ * descriptor_release_closed afterwards.
+ */
+bool descriptor_prepare_close(int fd);
+
+/* Drops the files that have no descriptor left in this process, however they were closed. */
+void descriptor_release_closed(void);

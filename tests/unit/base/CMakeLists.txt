@@ -1,0 +1,1 @@
+kmd_unit_tests(base kmd_base)
