@@ -1,6 +1,10 @@
 #include "kmd/base/user_memory.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -21,4 +25,31 @@ int copy_from_user(void *to, uint64_t from, size_t size)
 int copy_to_user(uint64_t to, const void *from, size_t size)
 {
     return copy_with(process_vm_writev, (void *)from, to, size);
+}
+
+int duplicate_from_user(void *copy_pointer, uint64_t from, size_t count, size_t element_size)
+{
+    enum {
+        KMALLOC_LIMIT = 4 << 20
+    };
+    void *copy = count <= KMALLOC_LIMIT / element_size ? malloc(count * element_size + 1) : NULL;
+    int error = copy ? copy_from_user(copy, from, count * element_size) : -ENOMEM;
+    if (error) {
+        free(copy);
+        copy = NULL;
+    }
+    memcpy(copy_pointer, &copy, sizeof copy);
+    return error;
+}
+
+bool user_range_is_mapped(uint64_t start, uint64_t size)
+{
+    /* Not libc's msync, which is a cancellation point. */
+    return syscall(SYS_msync, start, size, MS_ASYNC) == 0;
+}
+
+bool user_range_populate(uint64_t start, uint64_t size, bool for_writing)
+{
+    int advice = for_writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
+    return madvise((void *)(uintptr_t)start, size, advice) == 0;
 }

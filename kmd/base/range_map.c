@@ -1,0 +1,42 @@
+#include "kmd/base/range_map.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stddef.h>
+
+/* Overlapping ranges compare equal. */
+static int compare(const void *left, const void *right)
+{
+    const struct range *a = left;
+    const struct range *b = right;
+    if (a->start < b->start)
+        return b->start - a->start >= a->size ? -1 : 0;
+    return a->start - b->start >= b->size;
+}
+
+int range_map_insert(struct range_map *map, struct range *range)
+{
+    struct range **node = tsearch(range, &map->root, compare);
+    if (!node)
+        return -ENOMEM;
+    return *node == range ? 0 : -EEXIST;
+}
+
+void range_map_remove(struct range_map *map, struct range *range)
+{
+    tdelete(range, &map->root, compare);
+}
+
+struct range *range_map_find(const struct range_map *map, uint64_t start, uint64_t size)
+{
+    struct range *lowest = NULL;
+    struct range wanted = {start, size};
+    while (wanted.size) {
+        struct range **node = tfind(&wanted, &map->root, compare);
+        if (!node)
+            break;
+        lowest = *node;
+        wanted.size = lowest->start > start ? lowest->start - start : 0;
+    }
+    return lowest;
+}
