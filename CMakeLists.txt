@@ -6,6 +6,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(KMD_BUILD_TESTS "Build libkmd's tests" ${PROJECT_IS_TOP_LEVEL})
+option(KMD_BUILD_PROBE "Build hsa_probe and its sample code objects" ${PROJECT_IS_TOP_LEVEL})
 option(KMD_WERROR "Treat compiler warnings as errors" OFF)
 set(KMD_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
@@ -28,6 +29,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBDRM REQUIRED libdrm)
 
 add_subdirectory(kmd)
+
+if(KMD_BUILD_PROBE)
+  add_subdirectory(hsa_probe)
+endif()
 
 if(KMD_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,26 @@
+"""Fixtures that every client test can name."""
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+import harness
+
+
+@pytest.fixture(params=harness.STACKS, ids=str)
+def stack(request: pytest.FixtureRequest) -> harness.Stack:
+    """Repeats a test on each ROCm stack."""
+    chosen: harness.Stack = request.param
+    return chosen
+
+
+@pytest.fixture(params=list(harness.TARGETS))
+def profile(request: pytest.FixtureRequest) -> str:
+    """Repeats a test on a GPU of each generation."""
+    return str(request.param)
+
+
+def pytest_sessionfinish(session: pytest.Session, exitstatus: int) -> None:
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if exitstatus == 0 and "skipped" in reporter.stats and "passed" not in reporter.stats:
+        session.exitstatus = 77
