@@ -110,7 +110,7 @@ class Stack:
         """The command line that runs a program on this stack."""
         if problem := self._problem():
             missing(problem)
-        settings: dict[str, object] = {"LD_PRELOAD": LIBRARY} if preload else {}
+        settings: dict[str, object] = {"LD_PRELOAD": built("lib/libkmd.so")} if preload else {}
         if profile is not None:
             settings["KMD_PROFILE"] = profile
         assignments = [f"{name}={value}" for name, value in {**settings, **env}.items()]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CONDA, HOST, LIBRARY, SID, built, program, sample
+from harness import CONDA, HOST, SID, built, program, sample
 
 
 def test_a_process_that_ignores_the_gpu_gets_nothing(tmp_path):
@@ -33,7 +33,8 @@ def test_a_copy_of_the_library_serves_an_unprivileged_user():
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
         directory.chmod(0o755)
-        for file in LIBRARY, built("bin/hsa_probe"), sample("mi210"), program("hsa/vram_footprint"):
+        for file in (built("lib/libkmd.so"), built("bin/hsa_probe"), sample("mi210"),
+                     program("hsa/vram_footprint")):
             Path(shutil.copy(file, directory)).chmod(0o755)
 
         def run(*command):
