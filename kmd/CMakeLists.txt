@@ -9,3 +9,7 @@ function(kmd_component name)
 endfunction()
 
 add_subdirectory(base)
+
+if(TARGET kmd_kfd AND TARGET kmd_sysfs)
+  add_subdirectory(preload)
+endif()

@@ -154,6 +154,13 @@ void device_file_put(struct device_file *file)
         file->operations->release(file);
 }
 
+dev_t descriptor_device_in_link(const char *target)
+{
+    unsigned major_number, minor_number;
+    int fields = sscanf(target, "/memfd:" MEMFD_NAME, &major_number, &minor_number);
+    return fields == 2 ? makedev(major_number, minor_number) : 0;
+}
+
 static dev_t device_in_memfd_name(int fd)
 {
     char link[48];
@@ -161,11 +168,9 @@ static dev_t device_in_memfd_name(int fd)
     int saved_errno = errno;
     snprintf(link, sizeof link, DESCRIPTOR_DIRECTORY "/%d", fd);
     syscall(SYS_readlinkat, AT_FDCWD, link, target, sizeof target - 1);
-
-    unsigned major_number, minor_number;
-    int fields = sscanf(target, "/memfd:" MEMFD_NAME, &major_number, &minor_number);
+    dev_t device = descriptor_device_in_link(target);
     errno = saved_errno;
-    return fields == 2 ? makedev(major_number, minor_number) : 0;
+    return device;
 }
 
 dev_t descriptor_device(int fd)

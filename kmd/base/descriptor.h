@@ -66,6 +66,9 @@ static inline bool descriptor_is_marked(mode_t mode, nlink_t links)
 /* The character device that fd stands for, also if it was inherited across exec; else 0. */
 dev_t descriptor_device(int fd);
 
+/* The same, from the target of a descriptor's link under /proc. */
+dev_t descriptor_device_in_link(const char *target);
+
 /* Makes file the one behind an inherited fd, unless it has one. Takes over the reference. */
 int descriptor_adopt(int fd, struct device_file *file);
 

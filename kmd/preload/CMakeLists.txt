@@ -1,0 +1,12 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(kmd SHARED ${sources})
+add_library(kmd::kmd ALIAS kmd)
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(kmd PROPERTIES C_VISIBILITY_PRESET hidden LINK_DEPENDS ${version_script})
+
+# These macros rename the functions that are defined here, and callers do pass null pointers.
+target_compile_options(kmd PRIVATE -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
+                                   -fno-delete-null-pointer-checks)
+target_link_libraries(kmd PRIVATE kmd_sysfs kmd_kfd kmd_drm kmd_gpu ${CMAKE_DL_LIBS})
+target_link_options(kmd PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete
+                                $<$<NOT:$<BOOL:${KMD_SANITIZE}>>:LINKER:-z,defs>)
