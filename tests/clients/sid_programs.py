@@ -1,0 +1,51 @@
+"""Builds the HIP and OpenCL test programs with the sid root's compilers, and keeps them."""
+
+import fcntl
+import hashlib
+from pathlib import Path
+
+from harness import BUILD, HERE, SID, TARGETS
+
+# HIP's headers refuse wave64 on RDNA, though the compiler and the GPU have it.
+WAVE64 = ["-mwavefrontsize64", "-U__AMDGCN_WAVEFRONT_SIZE", "-D__AMDGCN_WAVEFRONT_SIZE=32"]
+
+HIP_VARIANTS = {
+    "O3": ["-O3"],
+    "O0": ["-O0"],
+    "preload": ["-O3", "-mllvm", "-amdgpu-kernarg-preload-count=16"],
+    "cumode": ["-O3", "-mcumode"],
+    "wave64": ["-O3", *WAVE64],
+    "wave64-O0": ["-O0", *WAVE64],
+}
+
+
+def build(name: str, directory: Path, command: list[str]) -> Path:
+    """Runs a compiler, unless it has already run so on the directory's files as they are now."""
+    digest = hashlib.sha256(repr(command).encode())
+    for source in sorted(directory.iterdir()):
+        digest.update(source.read_bytes())
+    folder = BUILD / "tests/sid" / name
+    output = folder / digest.hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            for stale in folder.glob("?" * 16):
+                stale.unlink()
+            SID.run(*command, "-Wall", "-Wextra", "-Werror", "-o", folder / "new", preload=False,
+                    timeout=900)
+            (folder / "new").rename(output)
+    return output
+
+
+def hip_cases(profile: str, variant: str = "O3") -> Path:
+    """The program made from hip/main.hip."""
+    return build(f"hip-{profile}-{variant}", HERE / "hip",
+                 ["hipcc", "-std=c++20", *HIP_VARIANTS[variant], str(HERE / "hip/main.hip"),
+                  f"--offload-arch={TARGETS[profile]}", "-lhiprtc"])
+
+
+def opencl_cases() -> Path:
+    """The program made from opencl/main.cpp."""
+    return build("opencl", HERE / "opencl",
+                 ["clang++-21", "-std=c++20", str(HERE / "opencl/main.cpp"), "-lOpenCL"])
