@@ -9,6 +9,8 @@ function(kmd_component name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(profile)
+add_subdirectory(sysfs)
 
 if(TARGET kmd_kfd AND TARGET kmd_sysfs)
   add_subdirectory(preload)

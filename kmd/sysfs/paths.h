@@ -25,6 +25,10 @@ enum path_owner {
  */
 enum path_owner sysfs_path_may_be_ours(const char *path);
 
+/* Whether path is a merged directory on every machine, such as /sys/class. As cheap as the above.
+ */
+bool sysfs_path_is_ancestor(const char *path);
+
 /*
  * A merged directory lists the tree's entries, and those of the host's whose own path is not
  * PATH_TREE. A host's AMD GPU under /sys/bus/pci/devices is PATH_TREE, and so hidden.

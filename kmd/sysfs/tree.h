@@ -10,7 +10,7 @@
 
 /*
  * Finds this user's tree for machine, or builds it. Returns its root, a canonical absolute path to
- * free, or NULL with error filled.
+ * free, or NULL with error filled. The root is $TMPDIR/libkmd-<uid>/<hash of the content>.
  */
 char *sysfs_tree_root(const struct machine *machine, struct profile_error *error);
 

@@ -1,0 +1,51 @@
+#include "kmd/profile/machine.h"
+
+#include "kmd/base/util.h"
+#include "kmd/profile/pool.h"
+#include "kmd/profile/profile.h"
+#include "kmd/profile/target.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *const node_list_names[LIST_COUNT] = {"mem_banks", "caches", "io_links", "p2p_links"};
+
+struct pci_name pci_name(uint32_t pci_address)
+{
+    struct pci_name name;
+    snprintf(name.text, sizeof name.text, "%04x:%02x:%02x.%x", pci_address >> 16,
+             (pci_address >> 8) & 0xff, (pci_address >> 3) & 0x1f, pci_address & 7);
+    return name;
+}
+
+static unsigned share_of(unsigned total, unsigned parts, unsigned part)
+{
+    return total / parts + (part < total % parts);
+}
+
+uint32_t machine_cu_mask(const struct machine_gpu *gpu, unsigned array)
+{
+    struct target target = target_of(gpu->gfx_target_version);
+    unsigned arrays_per_xcc = gpu->array_count / gpu->num_xcc;
+    unsigned groups = gpu->simd_count / gpu->simd_per_cu / target.cus_per_group;
+    unsigned in_xcc = share_of(groups, gpu->num_xcc, array / arrays_per_xcc);
+    unsigned units =
+        share_of(in_xcc, arrays_per_xcc, array % arrays_per_xcc) * target.cus_per_group;
+    uint32_t mask = (uint32_t)(((uint64_t)1 << units) - 1);
+    /* Captures of the chips where three units share a scalar cache have the low units fused off. */
+    bool low_fused = target.cus_per_scalar_cache == 3 && units && units < gpu->cu_per_simd_array;
+    return low_fused ? mask << (gpu->cu_per_simd_array - units) : mask;
+}
+
+uint64_t machine_gtt_size(const struct machine *machine)
+{
+    /* TTM's default limit: half of the pages. */
+    return machine->host_memory_size / (8 * KIB) * (4 * KIB);
+}
+
+void machine_free(struct machine *machine)
+{
+    if (machine)
+        pool_free(machine->pool);
+    free(machine);
+}

@@ -1,0 +1,1 @@
+kmd_component(sysfs kmd_profile)

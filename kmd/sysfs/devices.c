@@ -1,0 +1,188 @@
+/* The device model: nodes in /dev, their classes, the PCI devices behind them, and the module. */
+#include "kmd/base/util.h"
+#include "kmd/profile/target.h"
+#include "kmd/sysfs/files.h"
+#include "kmd/sysfs/paths.h"
+
+#include <inttypes.h>
+
+#define DRIVER_DIRECTORY "/sys/bus/pci/drivers/amdgpu"
+#define XCP_DRIVER_NAME "amdgpu_xcp"
+
+struct path device_directory(const struct machine_gpu *gpu)
+{
+    if (gpu->partition)
+        return path_of("/sys/devices/platform/" XCP_DRIVER_NAME "_%u",
+                       gpu->index - gpu->card_index - 1);
+    struct pci_name name = pci_name(gpu->card.pci_address);
+    return path_of("/sys/devices/pci%.7s/%s", name.text, name.text);
+}
+
+uint64_t visible_vram_size(const struct machine_gpu *gpu)
+{
+    return gpu->card.large_bar ? gpu->card.vram : gpu->visible_vram_size;
+}
+
+/* A character device: dev_name is its path under /dev, and name the last part of that. */
+static void put_character_device(struct writer *writer, struct path directory, const char *class,
+                                 const char *name, const char *dev_name, unsigned major,
+                                 unsigned minor)
+{
+    enter(writer, "/sys/class/%s", class);
+    put_link(writer, name, directory);
+    enter(writer, "/sys/dev/char");
+    put_link(writer, path_of("%u:%u", major, minor).text, directory);
+    enter(writer, "/dev");
+    put_device(writer, dev_name);
+    enter(writer, "%s", directory.text);
+    put_line(writer, "dev", "%u:%u", major, minor);
+    put_line(writer, "uevent", "MAJOR=%u\nMINOR=%u\nDEVNAME=%s%s", major, minor, dev_name,
+             major == DRM_DEVICE_MAJOR ? "\nDEVTYPE=drm_minor" : "");
+    put_link(writer, "subsystem", path_of("/sys/class/%s", class));
+}
+
+static void put_drm_node(struct writer *writer, const struct machine_gpu *gpu, bool render)
+{
+    unsigned minor = render ? gpu->drm_render_minor : gpu->drm_card_minor;
+    struct path name = path_of("%s%u", render ? "renderD" : "card", minor);
+    struct path device = device_directory(gpu);
+    put_character_device(writer, path_of("%s/drm/%s", device.text, name.text), "drm", name.text,
+                         path_of("dri/%s", name.text).text, DRM_DEVICE_MAJOR, minor);
+    put_link(writer, "device", device);
+
+    struct path id = gpu->partition ? path_of("platform-" XCP_DRIVER_NAME "_%u",
+                                              gpu->index - gpu->card_index - 1)
+                                    : path_of("pci-%s", pci_name(gpu->card.pci_address).text);
+    enter(writer, "/dev/dri/by-path");
+    put_link(writer, path_of("%s-%s", id.text, render ? "render" : "card").text,
+             path_of("/dev/dri/%s", name.text));
+}
+
+static uint32_t pci_class(const struct card *card)
+{
+    if (target_of(card->target).has_xccs)
+        return 0x120000;                                      /* processing accelerator */
+    return card->target < TARGET_GFX10 ? 0x038000 : 0x030000; /* display controller, or VGA */
+}
+
+/* The 64 bytes of configuration space that a normal user may read. */
+static void put_pci_config(struct writer *writer, const struct card *card)
+{
+    const uint32_t memory_and_bus_master = 0x6;
+    const uint32_t config[16] = {
+        [0] = card->device_id << 16 | card->vendor_id,
+        [1] = memory_and_bus_master,
+        [2] = pci_class(card) << 8 | card->pci_revision,
+        [11] = card->subsystem_id << 16 | card->vendor_id,
+    };
+    put_data(writer, "config", config, sizeof config);
+}
+
+/* Only the VRAM window is there, at an address of the card's own. */
+static void put_pci_resources(struct writer *writer, const struct machine_gpu *gpu)
+{
+    const uint64_t prefetchable_64_bit = 0x14220c;
+    uint64_t size = (uint64_t)1 << (64 - __builtin_clzll(visible_vram_size(gpu) - 1));
+    uint64_t start = (gpu->card_index + 1) * 4096 * GIB;
+    struct page page = {0};
+    for (unsigned i = 0; i < 13; i++)
+        page_add(&page, "0x%016" PRIx64 " 0x%016" PRIx64 " 0x%016" PRIx64 "\n", i ? 0 : start,
+                 i ? 0 : start + size - 1, i ? 0 : prefetchable_64_bit);
+    put_data(writer, "resource", page.text, page.size);
+}
+
+static void put_pci_device(struct writer *writer, const struct machine *machine,
+                           const struct machine_gpu *gpu)
+{
+    const struct card *card = &gpu->card;
+    struct pci_name name = pci_name(card->pci_address);
+    struct path directory = device_directory(gpu);
+    enter(writer, "/sys/bus/pci/devices");
+    put_link(writer, name.text, directory);
+    enter(writer, DRIVER_DIRECTORY);
+    put_link(writer, name.text, directory);
+
+    enter(writer, "%s", directory.text);
+    put_link(writer, "subsystem", path_of("/sys/bus/pci"));
+    put_link(writer, "driver", path_of(DRIVER_DIRECTORY));
+    put_line(writer, "vendor", "0x%04x", card->vendor_id);
+    put_line(writer, "device", "0x%04x", card->device_id);
+    put_line(writer, "subsystem_vendor", "0x%04x", card->vendor_id);
+    put_line(writer, "subsystem_device", "0x%04x", card->subsystem_id);
+    put_line(writer, "revision", "0x%02x", card->pci_revision);
+    put_line(writer, "class", "0x%06x", pci_class(card));
+    struct path alias = path_of("pci:v%08Xd%08Xsv%08Xsd%08Xbc%02Xsc%02Xi00", card->vendor_id,
+                                card->device_id, card->vendor_id, card->subsystem_id,
+                                pci_class(card) >> 16, bits(pci_class(card), 15, 8));
+    put_line(writer, "modalias", "%s", alias.text);
+    put_line(writer, "uevent",
+             "DRIVER=amdgpu\nPCI_CLASS=%X\nPCI_ID=%04X:%04X\nPCI_SUBSYS_ID=%04X:%04X\n"
+             "PCI_SLOT_NAME=%s\nMODALIAS=%s",
+             pci_class(card), card->vendor_id, card->device_id, card->vendor_id, card->subsystem_id,
+             name.text, alias.text);
+    put_pci_config(writer, card);
+    put_pci_resources(writer, gpu);
+    put_line(writer, "irq", "0");
+    put_line(writer, "enable", "1");
+    put_line(writer, "power_state", "D0");
+    put_line(writer, "numa_node", "%u", machine->cpu_nodes[gpu->cpu_node].host_node);
+    for (unsigned i = 0; i < 2; i++) {
+        const char *which = i ? "max" : "current";
+        put_line(writer, path_of("%s_link_speed", which).text, "%u.%u GT/s PCIe",
+                 pcie_speed(card) / 10, pcie_speed(card) % 10);
+        put_line(writer, path_of("%s_link_width", which).text, "%u", card->pcie_lanes);
+    }
+    put_management(writer, machine, gpu);
+}
+
+/* Each partition but a card's first has a platform device to carry its DRM nodes. */
+static void put_partition_device(struct writer *writer, const struct machine_gpu *gpu)
+{
+    enter(writer, "%s", device_directory(gpu).text);
+    put_link(writer, "subsystem", path_of("/sys/bus/platform"));
+    struct path alias =
+        path_of("platform:" XCP_DRIVER_NAME "_%u", gpu->index - gpu->card_index - 1);
+    put_line(writer, "modalias", "%s", alias.text);
+    put_line(writer, "uevent", "MODALIAS=%s", alias.text);
+    enter(writer, "/sys/bus/platform");
+}
+
+static void put_module(struct writer *writer, const struct machine *machine)
+{
+    enter(writer, "/proc");
+    put_line(writer, "modules", MODULE_LINE);
+    enter(writer, "/sys/module/amdgpu");
+    put_line(writer, "initstate", "live");
+    put_line(writer, "refcnt", "0");
+    put_line(writer, "coresize", "19709952");
+    put_line(writer, "initsize", "0");
+    put_line(writer, "taint", "%s", "");
+    enter(writer, "/sys/module/amdgpu/holders");
+    enter(writer, "/sys/module/amdgpu/parameters");
+    put_line(writer, "noretry", "%d", machine->xnack ? 0 : -1);
+    put_line(writer, "cwsr_enable", "1");
+    put_line(writer, "sched_policy", "0");
+    enter(writer, "/sys/module/amdgpu/drivers");
+    put_link(writer, "pci:amdgpu", path_of(DRIVER_DIRECTORY));
+    enter(writer, DRIVER_DIRECTORY);
+    put_link(writer, "module", path_of("/sys/module/amdgpu"));
+}
+
+void put_machine(struct writer *writer, const struct machine *machine)
+{
+    put_module(writer, machine);
+    put_character_device(writer, path_of(KFD_DIRECTORY), "kfd", "kfd", "kfd", KFD_DEVICE_MAJOR, 0);
+    enter(writer, KFD_DIRECTORY "/proc");
+    put_topology(writer, machine);
+    enter(writer, "/sys/class/drm");
+    put_line(writer, "version", "drm 1.1.0 20060810");
+    for (const struct machine_gpu *gpu = machine->gpus; gpu < machine->gpus + machine->gpu_count;
+         gpu++) {
+        if (gpu->partition)
+            put_partition_device(writer, gpu);
+        else
+            put_pci_device(writer, machine, gpu);
+        put_drm_node(writer, gpu, false);
+        put_drm_node(writer, gpu, true);
+    }
+}

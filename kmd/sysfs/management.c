@@ -1,0 +1,106 @@
+/* amdgpu's own attributes of a card, which management tools read. The card is always idle. */
+#include "kmd/base/util.h"
+#include "kmd/profile/target.h"
+#include "kmd/sysfs/files.h"
+
+#include <inttypes.h>
+
+#define MILLI 1000u
+#define MICRO ((uint64_t)1000000)
+
+static void put_clock_levels(struct writer *writer, const char *name, uint32_t idle, uint32_t peak)
+{
+    put_line(writer, name, "0: %uMhz *\n1: %uMhz ", idle, peak);
+}
+
+static void put_memory(struct writer *writer, const struct machine *machine,
+                       const struct machine_gpu *gpu)
+{
+    put_line(writer, "mem_info_vram_total", "%" PRIu64, gpu->card.vram);
+    put_line(writer, "mem_info_vis_vram_total", "%" PRIu64, visible_vram_size(gpu));
+    put_line(writer, "mem_info_gtt_total", "%" PRIu64, machine_gtt_size(machine));
+    put_line(writer, "mem_info_vram_used", "0");
+    put_line(writer, "mem_info_vis_vram_used", "0");
+    put_line(writer, "mem_info_gtt_used", "0");
+    put_line(writer, "mem_info_vram_vendor", "unknown");
+    put_line(writer, "mem_busy_percent", "0");
+}
+
+static void put_partition_modes(struct writer *writer, const struct card *card)
+{
+    put_line(writer, "current_compute_partition", "%s",
+             compute_partition_names[card->compute_partition]);
+    put_line(writer, "current_memory_partition", "%s",
+             memory_partition_names[card->memory_partition]);
+    /* The mode is the profile's to choose, so no other is on offer. */
+    put_line(writer, "available_compute_partition", "%s",
+             compute_partition_names[card->compute_partition]);
+    put_line(writer, "available_memory_partition", "%s",
+             memory_partition_names[card->memory_partition]);
+}
+
+static void put_temperature(struct writer *writer, const struct card *card, unsigned sensor,
+                            const char *label, unsigned critical)
+{
+    put_line(writer, path_of("temp%u_label", sensor).text, "%s", label);
+    put_line(writer, path_of("temp%u_input", sensor).text, "%u", card->idle_temperature_c * MILLI);
+    put_line(writer, path_of("temp%u_crit", sensor).text, "%u", critical * MILLI);
+    put_line(writer, path_of("temp%u_emergency", sensor).text, "%u", (critical + 10) * MILLI);
+}
+
+static void put_hwmon(struct writer *writer, const struct machine_gpu *gpu)
+{
+    const struct card *card = &gpu->card;
+    bool has_xccs = target_of(card->target).has_xccs;
+    struct path device = device_directory(gpu);
+    struct path name = path_of("hwmon%u", FIRST_HWMON + gpu->card_index);
+    struct path directory = path_of("%s/hwmon/%s", device.text, name.text);
+    enter(writer, "/sys/class/hwmon");
+    put_link(writer, name.text, directory);
+    enter(writer, "%s", directory.text);
+    put_link(writer, "device", device);
+    put_link(writer, "subsystem", path_of("/sys/class/hwmon"));
+    put_line(writer, "name", "amdgpu");
+
+    if (!has_xccs)
+        put_temperature(writer, card, 1, "edge", 100);
+    if (has_xccs || !card->apu) {
+        put_temperature(writer, card, 2, "junction", 100);
+        put_temperature(writer, card, 3, "mem", 105);
+    }
+    put_line(writer, "power1_label", "PPT");
+    put_line(writer, has_xccs ? "power1_input" : "power1_average", "%" PRIu64,
+             card->idle_power_w * MICRO);
+    put_line(writer, "power1_cap", "%" PRIu64, card->power_cap_w * MICRO);
+    put_line(writer, "power1_cap_default", "%" PRIu64, card->power_cap_w * MICRO);
+    put_line(writer, "power1_cap_max", "%" PRIu64, card->power_cap_w * MICRO);
+    put_line(writer, "power1_cap_min", "0");
+    put_line(writer, "freq1_label", "sclk");
+    put_line(writer, "freq1_input", "%" PRIu64, card->idle_clock_mhz * MICRO);
+    put_line(writer, "freq2_label", "mclk");
+    put_line(writer, "freq2_input", "%" PRIu64, card->idle_memory_clock_mhz * MICRO);
+}
+
+void put_management(struct writer *writer, const struct machine *machine,
+                    const struct machine_gpu *gpu)
+{
+    const struct card *card = &gpu->card;
+    put_line(writer, "product_name", "%s", card->name);
+    put_line(writer, "vbios_version", "%s", card->vbios);
+    if (card->unique_id)
+        put_line(writer, "unique_id", "%016" PRIx64, card->unique_id);
+    put_memory(writer, machine, gpu);
+    put_line(writer, "gpu_busy_percent", "0");
+    put_line(writer, "power_dpm_force_performance_level", "auto");
+    put_clock_levels(writer, "pp_dpm_sclk", card->idle_clock_mhz, card->clock_mhz);
+    put_clock_levels(writer, "pp_dpm_mclk", card->idle_memory_clock_mhz, card->memory_clock_mhz);
+    put_line(writer, "pcie_replay_count", "0");
+    if (target_of(card->target).has_xccs)
+        put_partition_modes(writer, card);
+    put_metrics(writer, card);
+
+    enter(writer, "%s/fw_version", device_directory(gpu).text);
+    put_line(writer, "mec_fw_version", "0x%08x", card->mec_firmware);
+    put_line(writer, "sdma_fw_version", "0x%08x", card->sdma_firmware);
+    put_hwmon(writer, gpu);
+}
