@@ -13,13 +13,6 @@
 
 #define FIRST_RENDER_MINOR 128
 
-static atomic_bool opened;
-
-bool device_was_opened(void)
-{
-    return opened;
-}
-
 bool device_path(dev_t device, char *path, size_t capacity)
 {
     const char *name = minor(device) < FIRST_RENDER_MINOR ? "card" : "renderD";
@@ -31,7 +24,6 @@ bool device_path(dev_t device, char *path, size_t capacity)
 
 static int open_file(const struct device_node *node, bool is_inherited, struct device_file **file)
 {
-    opened = true;
     int error;
     if (node->kind == DEVICE_KFD)
         error = is_inherited ? kfd_open_inherited(file) : kfd_open(emulated_machine(), file);

@@ -10,8 +10,5 @@ int device_open(const struct device_node *node, const char *path, int flags);
 /* Like descriptor_get, but also finds a device whose descriptor was inherited across exec. */
 struct device_file *device_file_of(int fd);
 
-/* Whether this process has opened a device, and so may hold memory on one. */
-bool device_was_opened(void);
-
 /* Writes the node's path under /dev. Returns whether it fits. */
 bool device_path(dev_t device, char *path, size_t capacity);

@@ -6,6 +6,7 @@
 
 #include "kmd/base/log.h"
 #include "kmd/profile/profile.h"
+#include "kmd/sysfs/live.h"
 #include "kmd/sysfs/tree.h"
 
 #include <pthread.h>
@@ -20,7 +21,7 @@ struct lazy_value {
 };
 
 static char failure; /* its address is the value of what could not be made */
-static _Thread_local bool loading __attribute__((tls_model("initial-exec")));
+static _Thread_local bool suspended __attribute__((tls_model("initial-exec")));
 
 static void *get_or_create(struct lazy_value *lazy)
 {
@@ -28,9 +29,9 @@ static void *get_or_create(struct lazy_value *lazy)
         int cancel_state;
         struct profile_error error;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        loading = true;
+        suspended = true;
         void *created = lazy->create(&error);
-        loading = false;
+        suspended = false;
 
         void *absent = NULL;
         bool is_first =
@@ -71,9 +72,32 @@ const char *emulated_tree_root(void)
     return emulated_machine() ? get_or_create(&root) : NULL;
 }
 
-bool emulation_is_loading(void)
+enum path_owner emulated_path_owner(const char *path)
 {
-    return loading;
+    enum path_owner owner = sysfs_path_may_be_ours(path);
+    if (owner != PATH_MERGED || sysfs_path_is_ancestor(path))
+        return owner;
+    const struct machine *machine = emulated_machine();
+    suspended = true;
+    owner = machine ? sysfs_path_owner(machine, path) : PATH_HOST;
+    suspended = false;
+    return owner;
+}
+
+char *emulated_live_text(const char *path)
+{
+    if (!sysfs_name_may_be_live(strrchr(path, '/') + 1))
+        return NULL;
+    const struct machine *machine = emulated_machine();
+    suspended = true;
+    char *text = sysfs_live_text(machine, path, gpu_memory_usage);
+    suspended = false;
+    return text;
+}
+
+bool routing_is_suspended(void)
+{
+    return suspended;
 }
 
 size_t tree_root_length(const char *host_path)

@@ -77,7 +77,7 @@ static bool add_entries(struct listing *listing, const char *path, bool from_tre
         const char *name = entry->d_name;
         snprintf(child, sizeof child, "%s/%s", path, name);
         bool is_dot = strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
-        if (!is_dot && sysfs_path_owner(machine, child) == (from_tree ? PATH_HOST : PATH_TREE))
+        if (!is_dot && emulated_path_owner(child) == (from_tree ? PATH_HOST : PATH_TREE))
             continue;
         if (from_tree && contains(listing, name))
             continue;

@@ -1,12 +1,10 @@
 #include "kmd/preload/open_file.h"
 
-#include "kmd/gpu/usage.h"
 #include "kmd/preload/device.h"
 #include "kmd/preload/emulation.h"
 #include "kmd/preload/host.h"
 #include "kmd/preload/next.h"
 #include "kmd/preload/watch.h"
-#include "kmd/sysfs/live.h"
 
 #include <string.h>
 
@@ -49,20 +47,30 @@ static int open_text(const char *text, int flags)
     return fd;
 }
 
+static bool holds_text(int fd, const char *text)
+{
+    char stored[256];
+    ssize_t length = pread(fd, stored, sizeof stored, 0);
+    return (size_t)length == strlen(text) && memcmp(stored, text, length) == 0;
+}
+
 static int open_tree_file(const struct route *route, int flags)
 {
-    /* Until a device is opened, the idle text in the tree is the live one. */
-    if (device_was_opened() && sysfs_name_may_be_live(strrchr(route->path, '/') + 1)) {
-        char *text = sysfs_live_text(emulated_machine(), route->path, gpu_memory_usage);
-        if (text) {
-            int fd = open_text(text, flags);
-            free(text);
-            return fd;
-        }
-    }
     int fd = NEXT(open)(route->real, flags & ~O_CREAT);
-    if (fd >= 0)
-        watch_descriptor(fd);
+    if (fd < 0)
+        return -1;
+    watch_descriptor(fd);
+
+    /* While its text is right the tree's own file serves, as cp wants fstat and stat to agree. */
+    int saved_errno = errno;
+    char *text = flags & O_PATH ? NULL : emulated_live_text(route->path);
+    bool is_stale = text && !holds_text(fd, text);
+    errno = saved_errno;
+    if (is_stale) {
+        close(fd);
+        fd = open_text(text, flags);
+    }
+    free(text);
     return fd;
 }
 

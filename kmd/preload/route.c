@@ -20,22 +20,12 @@ struct walk {
     char pending[PATH_MAX]; /* a link's target goes in front of rest */
 };
 
-static enum path_owner owner_of(const char *path)
-{
-    enum path_owner owner = sysfs_path_may_be_ours(path);
-    /* Only the machine knows its numbered names, such as PCI addresses and hwmon3. */
-    if (owner != PATH_MERGED || !strpbrk(path, "0123456789"))
-        return owner;
-    const struct machine *machine = emulated_machine();
-    return machine ? sysfs_path_owner(machine, path) : PATH_HOST;
-}
-
 /* Decides whether the host or the tree holds route->path. Returns 0 or an errno. */
 static int locate(struct walk *walk)
 {
     struct route *route = walk->route;
     struct stat status;
-    enum path_owner owner = owner_of(route->path);
+    enum path_owner owner = emulated_path_owner(route->path);
     route->is_merged = owner == PATH_MERGED && host_lstat(route->path, &status) == 0;
     if (owner == PATH_HOST || route->is_merged) {
         route->kind = ROUTE_DETOUR;

@@ -65,7 +65,7 @@ bool descriptor_has_watch_mark(int fd)
 
 bool is_watched(int fd)
 {
-    if (emulation_is_loading())
+    if (routing_is_suspended())
         return false;
     return fd == AT_FDCWD ? working_directory_watched
                           : any_descriptor_watched && descriptor_has_watch_mark(fd);
@@ -123,7 +123,7 @@ static bool path_was_read(int error)
 bool lookup_needs_route(int dirfd, const char *path, bool lookup_failed)
 {
     int error = lookup_failed ? errno : 0;
-    if (!path || (error && !path_was_read(error)) || !*path || emulation_is_loading())
+    if (!path || (error && !path_was_read(error)) || !*path || routing_is_suspended())
         return false;
     if (may_enter_from_root(path))
         return !path_is_plainly_host(path) || directory_needs_watch(path);
