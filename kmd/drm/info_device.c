@@ -42,7 +42,7 @@ static void describe_shaders(const struct machine_gpu *gpu, struct device_info *
 static void describe_graphics(const struct card *card, struct device_info *info)
 {
     info->num_rb_pipes = min_u64(4UL * card->engines_per_xcc, 32);
-    info->enabled_rb_pipes_mask = bits(UINT32_MAX, info->num_rb_pipes - 1, 0);
+    info->enabled_rb_pipes_mask = ((uint64_t)1 << info->num_rb_pipes) - 1;
     info->num_hw_gfx_contexts = 8;
     info->num_tcc_blocks = card->target < TARGET_GFX10 ? 16 : card->apu ? 4 : info->num_rb_pipes;
     info->gc_double_offchip_lds_buf = card->target < TARGET_GFX11;

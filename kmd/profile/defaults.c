@@ -40,6 +40,7 @@ static void complete_chip(struct draft *draft, const struct target *target)
 
     if (!SET_BY(draft, asic))
         snprintf(card->asic, sizeof card->asic, "%s", target->asic);
+    DEFAULT(apu, target->is_integrated);
     DEFAULT(device_id, target->device_id);
     DEFAULT(waves_per_simd, target->waves_per_simd);
     DEFAULT(scratch_slots_per_cu, 32);

@@ -122,10 +122,10 @@ static void assign_hives(struct recipe *recipe)
         struct draft *cards = &recipe->cards[first];
         const struct card *card = &cards->card;
         size = 1;
-        if (SET_BY(cards, hive_id))
+        if (card->hive_id)
             continue;
         while (size < card->xgmi_hive_size && first + size < recipe->card_count &&
-               !SET_BY(&cards[size], hive_id) && cards[size].card.xgmi_hive_size > 1 &&
+               !cards[size].card.hive_id && cards[size].card.xgmi_hive_size > 1 &&
                cards[size].card.target == card->target &&
                cards[size].card.device_id == card->device_id)
             size++;
@@ -142,6 +142,7 @@ bool recipe_assign_ids(struct recipe *recipe, const struct host *host, struct pr
         if (!assign(recipe, &identities[i], host, error))
             return false;
     }
-    assign_hives(recipe);
+    if (!recipe->captured_cpu_count)
+        assign_hives(recipe);
     return assign_unique_ids(recipe, error);
 }

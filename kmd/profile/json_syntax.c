@@ -187,7 +187,7 @@ static bool scan_items(struct scanner *scanner, bool is_object, unsigned depth)
         return fail_here(scanner);
     }
     const char *close = is_object ? "}" : "]";
-    const char *keys[JSON_MAX_MEMBERS];
+    const char *keys[JSON_MAX_MEMBERS] = {0};
     skip_space(scanner);
     for (unsigned count = 0; !take(scanner, close); count++) {
         if (count && !take(scanner, ","))

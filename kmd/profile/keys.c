@@ -55,9 +55,9 @@ struct key {
 static const struct key keys[] = {
     KEY(name, TEXT, 0, 0, NOT_IN_KFD),
     KEY(target, TARGET, 0, UINT32_MAX, 0),
-    KEY(asic, TEXT, 0, 0, OF_TARGET),
+    KEY(asic, TEXT, 0, 0, NOT_IN_KFD | OF_TARGET),
     KEY(asic_revision, COUNT, 0, 15, 0),
-    KEY(apu, FLAG, 0, 1, NOT_IN_KFD),
+    KEY(apu, FLAG, 0, 1, NOT_IN_KFD | OF_TARGET),
     KEY(vendor_id, CODE, 1, 0xffff, 0),
     KEY(device_id, CODE, 1, 0xffff, OF_TARGET),
     KEY(pci_revision, CODE, 0, 0xff, NOT_IN_KFD | OF_TARGET),

@@ -138,6 +138,9 @@ static bool copy_properties(struct draft *draft, const char *record, struct prof
         if (!copy(draft, shared_properties[i][0], record, shared_properties[i][1], 1, error))
             return false;
     }
+    /* Copies of a card that was in no hive are in none either. */
+    if (!draft->card.hive_id && !draft_set(draft, "xgmi_hive_size", 0, error))
+        return false;
     uint64_t capability;
     return copy(draft, "render_minor", record, "drm_render_minor", 1, error) &&
            copy(draft, "unique_id", record, "unique_id", 1, error) &&

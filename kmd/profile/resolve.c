@@ -87,7 +87,7 @@ static void add_cpu_nodes(struct machine *machine, const struct recipe *recipe,
     machine->cpu_node_count = count;
     for (unsigned i = 0; i < count; i++) {
         struct machine_cpu_node *node = &machine->cpu_nodes[i];
-        *node = host->nodes[i % host->node_count];
+        *node = host->nodes[i * host->node_count / count];
         if (count != host->node_count) {
             node->core_count = max_u64(cores / count + (i < cores % count), 1);
             node->memory_size = host->memory_size / count / PAGE * PAGE;

@@ -110,12 +110,12 @@ static bool read_geometry(struct draft *draft, const cJSON *document, const cJSO
 
     struct target target = target_of(draft->card.target);
     uint64_t dies = count_dies(json_member(json_member(document, "topology"), "root"));
-    dies = target.has_xccs && dies ? min_u64(dies, units) : 1;
+    dies = target.has_xccs && dies ? min_u64(dies, max_u64(units, 1)) : 1;
     if (!draft_set(draft, "xccs", dies, error))
         return PROFILE_FAIL_IN(error, "the number of xcd components");
     /* MIOpen leaves eight dies in a file that it gives the 228 units of a six-die chip. */
     uint64_t even_dies = dies;
-    while (units % even_dies)
+    while (even_dies > 1 && units % even_dies)
         even_dies--;
     if (even_dies * 2 > dies)
         draft->card.xccs = dies = even_dies;

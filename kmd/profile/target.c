@@ -95,6 +95,8 @@ struct target target_of(uint32_t target)
         .counter_khz = rdna || has_xccs ? 100000 : 25000,
         .has_xccs = has_xccs,
         .has_xnack = !rdna,
+        .is_integrated = chip->family != FAMILY_AI && chip->family != FAMILY_NV &&
+                         chip->family != FAMILY_GC_11_0_0 && chip->family != FAMILY_GC_12_0_0,
         .asic = chip->asic,
         .device_id = chip->device_id,
         .family = chip->family,

@@ -26,6 +26,7 @@ struct target {
     uint32_t counter_khz;
     bool has_xccs; /* and so partitions */
     bool has_xnack;
+    bool is_integrated; /* no discrete card has this target */
 
     /* These describe the best-known chip of the target. */
     const char *asic;

@@ -40,7 +40,7 @@ static void put_instances(struct record_list *list, const struct machine_gpu *gp
 {
     for (unsigned array = 0; array < gpu->array_count; array++) {
         for (unsigned unit = 0; unit < gpu->cu_per_simd_array; unit += cache->units_sharing) {
-            uint32_t active = bits(masks[array], unit + cache->units_sharing - 1, unit);
+            uint32_t active = (masks[array] >> unit) & (((uint64_t)1 << cache->units_sharing) - 1);
             if (!active)
                 continue;
             unsigned skipped = __builtin_ctz(active);

@@ -1,0 +1,1 @@
+kmd_unit_tests(sysfs kmd_sysfs profile_test_support)
