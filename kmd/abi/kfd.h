@@ -316,6 +316,6 @@ struct kfd_debug_trap {
 enum {
 #define KFD_IOCTL(name, direction, number, type, ...)                                              \
     KFD_REQUEST_##name = (int)direction('K', number, struct type),
+#define KFD_ABSENT KFD_IOCTL
 #include "kmd/abi/kfd_ioctls.def"
-#undef KFD_IOCTL
 };

@@ -135,6 +135,11 @@ int descriptor_install(struct device_file *file, int open_flags)
 
 struct device_file *descriptor_get(int fd)
 {
+    return descriptor_get_kind(fd, NULL);
+}
+
+struct device_file *descriptor_get_kind(int fd, const struct device_operations *operations)
+{
     struct stat status;
     if (!records || !stat_marked(fd, &status))
         return NULL;
@@ -142,6 +147,8 @@ struct device_file *descriptor_get(int fd)
     pthread_mutex_lock(&lock);
     struct record *record = find_record(&status);
     struct device_file *file = record ? record->file : NULL;
+    if (file && operations && file->operations != operations)
+        file = NULL;
     if (file)
         atomic_fetch_add(&file->references, 1);
     pthread_mutex_unlock(&lock);

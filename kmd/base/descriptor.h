@@ -55,6 +55,9 @@ int descriptor_install(struct device_file *file, int open_flags);
 /* Returns the file behind fd with a new reference, or NULL if fd is not one of ours. */
 struct device_file *descriptor_get(int fd);
 
+/* The same, but NULL for a file with other operations. */
+struct device_file *descriptor_get_kind(int fd, const struct device_operations *operations);
+
 void device_file_put(struct device_file *file);
 
 /* Whether an unedited stat result is that of an emulated file, this process's or inherited. */

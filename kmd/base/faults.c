@@ -16,6 +16,8 @@
 static const char *const ioctl_names[] = {
 #define KFD_IOCTL(name, ...) #name,
 #define DRM_IOCTL(name, ...) #name,
+#define KFD_ABSENT KFD_IOCTL
+#define DRM_ABSENT DRM_IOCTL
 #include "kmd/abi/drm_ioctls.def"
 #include "kmd/abi/kfd_ioctls.def"
 };

@@ -1,5 +1,7 @@
 #include "kmd/base/range_map.h"
 
+#include "kmd/base/util.h"
+
 #include <errno.h>
 #include <search.h>
 #include <stddef.h>
@@ -39,4 +41,19 @@ struct range *range_map_find(const struct range_map *map, uint64_t start, uint64
         wanted.size = lowest->start > start ? lowest->start - start : 0;
     }
     return lowest;
+}
+
+struct range range_map_gap(const struct range_map *map, uint64_t address, struct range window)
+{
+    uint64_t start = window.start;
+    const struct range *above = range_map_find(map, address, range_end(&window) - address);
+    for (const struct range *below; (below = range_map_find(map, start, address - start));)
+        start = range_end(below);
+    return (struct range){start, (above ? above->start : range_end(&window)) - start};
+}
+
+struct range range_intersection(struct range a, struct range b)
+{
+    uint64_t start = max_u64(a.start, b.start);
+    return (struct range){start, min_u64(range_end(&a), range_end(&b)) - start};
 }

@@ -24,3 +24,9 @@ void range_map_remove(struct range_map *map, struct range *range);
 
 /* The lowest range that overlaps the given one, or NULL. size may be 0. */
 struct range *range_map_find(const struct range_map *map, uint64_t start, uint64_t size);
+
+/* The part of window around address that no range covers. No range may hold address. */
+struct range range_map_gap(const struct range_map *map, uint64_t address, struct range window);
+
+/* The two must overlap. */
+struct range range_intersection(struct range a, struct range b);

@@ -1,0 +1,52 @@
+#include "kmd/gpu/settings.h"
+
+#include "kmd/base/log.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_THREADS 1024
+
+static bool read_threads(struct settings *settings)
+{
+    const char *text = getenv("KMD_THREADS");
+    if (!text || !*text) {
+        cpu_set_t allowed;
+        settings->threads =
+            sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MAX_THREADS;
+        return true;
+    }
+    char *end;
+    long threads = strtol(text, &end, 10);
+    if (*end || threads < 1 || threads > MAX_THREADS) {
+        log_error("KMD_THREADS is \"%.64s\": expected a number from 1 to %d", text, MAX_THREADS);
+        return false;
+    }
+    settings->threads = (unsigned)threads;
+    return true;
+}
+
+static bool read_kernels(struct settings *settings)
+{
+    const char *text = getenv("KMD_KERNELS");
+    settings->skip_kernels = text && strcmp(text, "skip") == 0;
+    if (!text || !*text || settings->skip_kernels || strcmp(text, "run") == 0)
+        return true;
+    log_error("KMD_KERNELS is \"%.64s\": expected run or skip", text);
+    return false;
+}
+
+static bool read_faults(struct settings *settings)
+{
+    char error[256];
+    if (faults_parse(getenv("KMD_FAULTS"), &settings->faults, error, sizeof error))
+        return true;
+    log_error("KMD_FAULTS: %s", error);
+    return false;
+}
+
+bool settings_read(struct settings *settings)
+{
+    return read_threads(settings) && read_kernels(settings) && read_faults(settings);
+}

@@ -1,0 +1,117 @@
+#include "kmd/gpu/system.h"
+
+#include "kmd/base/wait.h"
+#include "kmd/gpu/usage.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* Where DRM starts handing out mmap offsets. */
+#define FIRST_MMAP_OFFSET ((uint64_t)1 << 32)
+
+static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct gpu_system *_Atomic current;
+static struct gpu_system *abandoned;
+static bool settings_refused;
+
+static _Thread_local int cancel_state __attribute__((tls_model("initial-exec")));
+
+void gpu_system_abandon(void)
+{
+    creation_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    settings_refused = false;
+    struct gpu_system *system = atomic_exchange(&current, NULL);
+    if (system) {
+        heap_abandon(&system->heap);
+        system->inherited = abandoned;
+        abandoned = system;
+    }
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, gpu_system_abandon);
+}
+
+static int create_system(const struct machine *machine)
+{
+    struct gpu_system *system = calloc(1, sizeof *system);
+    if (!system)
+        return -ENOMEM;
+    if (settings_refused || !settings_read(&system->settings)) {
+        settings_refused = true;
+        free(system);
+        return -ENODEV;
+    }
+    system->machine = machine;
+    system->next_mmap_offset = FIRST_MMAP_OFFSET;
+    pthread_mutex_init(&system->lock, NULL);
+    scheduler_init(&system->scheduler);
+    svm_init(&system->svm, machine->xnack);
+    for (unsigned i = 0; i < machine->gpu_count; i++) {
+        system->gpus[i].system = system;
+        system->gpus[i].info = &machine->gpus[i];
+    }
+    current = system;
+    return 0;
+}
+
+int gpu_system_open(const struct machine *machine, struct gpu_system **system)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+
+    pthread_mutex_lock(&creation_lock);
+    int error = current ? 0 : create_system(machine);
+    *system = current;
+    pthread_mutex_unlock(&creation_lock);
+    return error;
+}
+
+struct gpu_system *gpu_system_current(void)
+{
+    return current;
+}
+
+void gpu_system_lock(struct gpu_system *system)
+{
+    /* A thread cannot be cancelled inside the kernel, and must not be with the lock held. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_mutex_lock(&system->lock);
+}
+
+void gpu_system_unlock(struct gpu_system *system)
+{
+    pthread_mutex_unlock(&system->lock);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+struct gpu *gpu_by_id(struct gpu_system *system, uint32_t gpu_id)
+{
+    for (unsigned i = 0; i < system->machine->gpu_count; i++) {
+        if (system->gpus[i].info->gpu_id == gpu_id)
+            return &system->gpus[i];
+    }
+    return NULL;
+}
+
+uint64_t gpu_timestamp(struct gpu *gpu)
+{
+    unsigned __int128 nanoseconds = clock_nanoseconds(CLOCK_MONOTONIC_RAW);
+    uint64_t ticks = (uint64_t)(nanoseconds * gpu->info->gpu_counter_khz / MILLISECOND);
+    uint64_t last = gpu->last_timestamp;
+    uint64_t next;
+    do {
+        next = ticks > last ? ticks : last + 1;
+    } while (!atomic_compare_exchange_weak(&gpu->last_timestamp, &last, next));
+    return next;
+}
+
+struct memory_usage gpu_memory_usage(unsigned gpu_index)
+{
+    struct gpu_system *system = current;
+    if (!system)
+        return (struct memory_usage){0};
+    return (struct memory_usage){system->gpus[gpu_index].vram_used,
+                                 system->gpus[gpu_index].gtt_used};
+}
