@@ -59,6 +59,7 @@ char *__getcwd_chk(char *buffer, size_t size, size_t capacity);
     X(mkdir) X(mkdirat) X(mknod) X(mknodat) X(mkfifo) X(mkfifoat) X(symlink) X(symlinkat)          \
     X(link) X(linkat) X(rename) X(renameat) X(renameat2) X(unlink) X(unlinkat) X(rmdir) X(remove)  \
     X(chmod) X(fchmod) X(fchmodat) X(chown) X(lchown) X(fchown) X(fchownat)                        \
+    X(munmap) X(lseek) X(lseek64)                                                                  \
     X(truncate) X(truncate64) X(utime) X(utimes) X(utimensat)                                      \
     X(setxattr) X(lsetxattr) X(removexattr) X(lremovexattr)
 /* clang-format on */

@@ -1,4 +1,6 @@
-/* What programs do with an open device: ioctl, mmap, and the calls that close it. */
+/* What programs do with an open device: ioctl, mmap, lseek, and the calls that close it. */
+#include "kmd/base/util.h"
+#include "kmd/gpu/share.h"
 #include "kmd/preload/device.h"
 #include "kmd/preload/next.h"
 
@@ -37,10 +39,24 @@ static int map_device(struct device_file *file, struct map_request *request)
     return file->operations->mmap ? file->operations->mmap(file, request) : -ENODEV;
 }
 
+/* Only a process that has opened a device pays for the look. */
+static bool is_dmabuf(int fd, struct range *extent)
+{
+    return gpu_system_current() && dmabuf_extent(fd, extent);
+}
+
 static void *map(__typeof__(mmap) *next, void *address, size_t length, int protection, int flags,
                  int fd, off_t offset)
 {
     struct device_file *file = flags & MAP_ANONYMOUS ? NULL : device_file_of(fd);
+    struct range buffer;
+    if (!file && !(flags & MAP_ANONYMOUS) && is_dmabuf(fd, &buffer)) {
+        if ((uint64_t)offset > buffer.size || length > buffer.size - (uint64_t)offset) {
+            errno = EINVAL;
+            return MAP_FAILED;
+        }
+        offset += (off_t)buffer.start;
+    }
     if (!file)
         return next(address, length, protection, flags, fd, offset);
 
@@ -60,6 +76,37 @@ EXPORT void *mmap(void *address, size_t length, int protection, int flags, int f
 EXPORT void *mmap64(void *address, size_t length, int protection, int flags, int fd, off_t offset)
 {
     return map(NEXT(mmap64), address, length, protection, flags, fd, offset);
+}
+
+EXPORT int munmap(void *address, size_t length)
+{
+    struct gpu_system *system = gpu_system_current();
+    struct range pages = {(uintptr_t)address, round_up(length, GPU_PAGE_SIZE)};
+    /* Beforehand, as another thread may map the addresses again at once. */
+    if (system && pages.start % GPU_PAGE_SIZE == 0 && length < GPU_ADDRESS_LIMIT)
+        svm_note_unmap(&system->svm, pages);
+    return NEXT(munmap)(address, length);
+}
+
+/* A dma-buf allows only the two seeks that tell its size. */
+static off_t seek(__typeof__(lseek) *next, int fd, off_t offset, int whence)
+{
+    struct range buffer;
+    if (whence == SEEK_CUR || !is_dmabuf(fd, &buffer))
+        return next(fd, offset, whence);
+    if (offset != 0 || (whence != SEEK_SET && whence != SEEK_END))
+        return fail_with(EINVAL);
+    return whence == SEEK_END ? (off_t)buffer.size : 0;
+}
+
+EXPORT off_t lseek(int fd, off_t offset, int whence)
+{
+    return seek(NEXT(lseek), fd, offset, whence);
+}
+
+EXPORT off_t lseek64(int fd, off_t offset, int whence)
+{
+    return seek(NEXT(lseek64), fd, offset, whence);
 }
 
 #define WRAP_CLOSING(name, parameters, arguments, closed_fd)                                       \

@@ -1,0 +1,1 @@
+kmd_component(kfd kmd_drm kmd_gpu)

@@ -1,0 +1,179 @@
+/* The device file: open, the ioctl table and mmap. */
+#include "kmd/kfd/kfd.h"
+
+#include "kmd/base/ioctl.h"
+#include "kmd/base/log.h"
+#include "kmd/base/util.h"
+#include "kmd/kfd/code_objects.h"
+#include "kmd/kfd/process.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct kfd_file {
+    struct device_file base;
+    struct kfd_process *process; /* NULL if inherited across exec */
+};
+
+static bool is_complete(const struct ioctl_call *call, unsigned number)
+{
+    const struct kfd_svm *svm = call->arguments;
+    return number != _IOC_NR(KFD_REQUEST(SVM)) ||
+           call->caller_size >= sizeof *svm + svm->nattr * sizeof *svm->attrs;
+}
+
+/* What a kernel built without the feature says. */
+static int absent(void *process, struct ioctl_call *call)
+{
+    (void)process;
+    /* ROCr tries to debug itself after each GPU exception, and says so when it cannot. */
+    const struct kfd_debug_trap *debug = call->arguments;
+    if (strcmp(call->name, "DBG_TRAP") != 0 || debug->pid != (uint32_t)getpid())
+        log_error("%s: the debugger and checkpoint interfaces are not emulated", call->name);
+    return -EPERM;
+}
+
+#define KFD_IOCTL(name, direction, number, type, handler, ...)                                     \
+    static int call_##handler(void *process, struct ioctl_call *call)                              \
+    {                                                                                              \
+        return is_complete(call, number) ? kfd_##handler(process, call->arguments) : -EINVAL;      \
+    }
+#define KFD_ABSENT(...)
+#include "kmd/abi/kfd_ioctls.def"
+
+static const struct {
+    struct ioctl_entry entry;
+    uint32_t first_minor_version;
+} ioctls[] = {
+#define ROW(name, number, type, handler, version, ...)                                             \
+    [number] = {{#name, KFD_REQUEST(name), handler, {TRACED_FIELDS(struct type, __VA_ARGS__)}},    \
+                version},
+#define KFD_IOCTL(name, direction, number, type, handler, ...)                                     \
+    ROW(name, number, type, call_##handler, __VA_ARGS__)
+#define KFD_ABSENT(name, direction, number, type, ...) ROW(name, number, type, absent, __VA_ARGS__)
+#include "kmd/abi/kfd_ioctls.def"
+};
+
+/* A descriptor from before fork or exec belongs to another process. */
+static struct kfd_process *own_process(struct device_file *file)
+{
+    struct kfd_process *process = CONTAINER_OF(file, struct kfd_file, base)->process;
+    return process && process->system == gpu_system_current() ? process : NULL;
+}
+
+static int kfd_ioctl(struct device_file *file, unsigned request, uint64_t argument)
+{
+    unsigned number = _IOC_NR(request);
+    if (number >= ARRAY_SIZE(ioctls) || !ioctls[number].entry.handler)
+        return ioctl_refuse("kfd", request, -ENOTTY);
+    struct kfd_process *process = own_process(file);
+    if (!process)
+        return ioctl_refuse("kfd", request, -EBADF);
+    struct gpu_system *system = process->system;
+    if (ioctls[number].first_minor_version > system->machine->kfd_minor_version)
+        return ioctl_refuse("kfd", request, -ENOTTY);
+
+    /* The driver takes the size from the caller and the directions from its own table. */
+    const struct ioctl_entry *entry = &ioctls[number].entry;
+    request = (entry->request & ~IOCSIZE_MASK) | (request & IOCSIZE_MASK);
+
+    scheduler_kick(&system->scheduler);
+    trace_new_code_objects(process->code_object_list);
+    gpu_system_lock(system);
+    kfd_forget_unmapped_pages(process);
+    int result = ioctl_dispatch("kfd", entry, process, &system->settings.faults, request, argument);
+    gpu_system_unlock(system);
+    return result;
+}
+
+static int map_whole(struct buffer *buffer, struct map_request *request)
+{
+    if (!buffer)
+        return -ENOMEM;
+    bool is_whole = round_up(request->length, GPU_PAGE_SIZE) == buffer->size;
+    return is_whole ? heap_map(&buffer->pages, request) : -EINVAL;
+}
+
+static int map_by_kind(struct kfd_process *process, struct map_request *request)
+{
+    enum kfd_mmap_kind kind = request->offset >> KFD_MMAP_KIND_SHIFT;
+    if (kind == KFD_MMAP_EVENTS)
+        return events_map_page(&process->events, request);
+    if (kind == KFD_MMAP_RESERVED)
+        return -EINVAL;
+
+    /* The offset has room for 16 bits of an id, which is all that the real driver's ids have. */
+    for (unsigned i = 0; i < process->system->machine->gpu_count; i++) {
+        struct kfd_gpu *gpu = &process->gpus[i];
+        if ((kfd_mmap_offset(kind, gpu->gpu->info->gpu_id) ^ request->offset) >>
+                KFD_MMAP_GPU_SHIFT ==
+            0)
+            return map_whole(kind == KFD_MMAP_MMIO ? kfd_mmio_page(gpu) : kfd_doorbells(gpu),
+                             request);
+    }
+    return -ENODEV;
+}
+
+static int kfd_mmap(struct device_file *file, struct map_request *request)
+{
+    struct kfd_process *process = own_process(file);
+    if (!process)
+        return -EBADF;
+    gpu_system_lock(process->system);
+    int result = map_by_kind(process, request);
+    gpu_system_unlock(process->system);
+    return result;
+}
+
+static void kfd_release(struct device_file *file)
+{
+    free(CONTAINER_OF(file, struct kfd_file, base));
+}
+
+static int create_file(struct kfd_process *process, struct device_file **result)
+{
+    static const struct device_operations operations = {kfd_ioctl, kfd_mmap, kfd_release};
+    struct kfd_file *file = malloc(sizeof *file);
+    if (!file)
+        return -ENOMEM;
+    *file = (struct kfd_file){{.operations = &operations, .references = 1}, process};
+    *result = &file->base;
+    return 0;
+}
+
+static struct kfd_process *create_process(struct gpu_system *system)
+{
+    struct kfd_process *process = calloc(1, sizeof *process);
+    if (!process || !events_init(&process->events)) {
+        free(process);
+        return NULL;
+    }
+    process->system = system;
+    for (unsigned i = 0; i < system->machine->gpu_count; i++)
+        process->gpus[i].gpu = &system->gpus[i];
+    return process;
+}
+
+int kfd_open(const struct machine *machine, struct device_file **file)
+{
+    struct gpu_system *system;
+    int error = gpu_system_open(machine, &system);
+    if (error)
+        return error;
+    if (faults_deny(&system->settings.faults, "kfd"))
+        return -EACCES;
+
+    gpu_system_lock(system);
+    if (!system->kfd)
+        system->kfd = create_process(system);
+    error = system->kfd ? create_file(system->kfd, file) : -ENOMEM;
+    gpu_system_unlock(system);
+    return error;
+}
+
+int kfd_open_inherited(struct device_file **file)
+{
+    return create_file(NULL, file);
+}

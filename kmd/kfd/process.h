@@ -1,0 +1,53 @@
+/* KFD's state for one process. Every open of /dev/kfd shares it, and it lasts until exit. */
+#pragma once
+
+#include "kmd/base/handle_table.h"
+#include "kmd/drm/file.h"
+#include "kmd/kfd/events.h"
+
+#define DOORBELL_PAGE_SIZE 8192
+
+struct kfd_gpu {
+    struct gpu *gpu;
+    struct drm_file *drm; /* from ACQUIRE_VM; holds the address space */
+    struct handle_table allocations;
+    struct handle_table doorbell_slots;
+    struct buffer *doorbells;
+    struct buffer *mmio;
+    struct kfd_queue *gws_owner;
+};
+
+/* Guarded by the system lock, apart from the events and what is atomic. */
+struct kfd_process {
+    struct gpu_system *system;
+    struct event_table events;
+    struct handle_table queues;
+    unsigned queue_count;
+    atomic_bool runtime_enabled;
+    _Atomic uint64_t code_object_list; /* the runtime's struct r_debug */
+    struct kfd_gpu gpus[MACHINE_MAX_GPUS];
+};
+
+/* NULL if no GPU has that id. */
+struct kfd_gpu *kfd_gpu_by_id(struct kfd_process *process, uint32_t gpu_id);
+
+/* The same, but also NULL until the GPU's address space has been acquired. */
+struct kfd_gpu *kfd_bound_gpu(struct kfd_process *process, uint32_t gpu_id);
+
+/* These pages are made on first use. NULL if out of memory. */
+struct buffer *kfd_doorbells(struct kfd_gpu *gpu);
+struct buffer *kfd_mmio_page(struct kfd_gpu *gpu);
+
+/* Does what the MMU notifier would have done at each munmap since the last call. */
+void kfd_forget_unmapped_pages(struct kfd_process *process);
+
+static inline uint64_t kfd_mmap_offset(enum kfd_mmap_kind kind, uint32_t gpu_id)
+{
+    return (uint64_t)kind << KFD_MMAP_KIND_SHIFT | (uint64_t)(uint16_t)gpu_id << KFD_MMAP_GPU_SHIFT;
+}
+
+/* The ioctl handlers. Each is called with the system lock and returns 0 or a negative errno. */
+#define KFD_IOCTL(name, direction, number, type, handler, ...)                                     \
+    int kfd_##handler(struct kfd_process *process, struct type *args);
+#define KFD_ABSENT(...)
+#include "kmd/abi/kfd_ioctls.def"

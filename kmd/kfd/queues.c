@@ -1,0 +1,273 @@
+#include "kmd/kfd/queues.h"
+
+#include "kmd/base/user_memory.h"
+#include "kmd/base/util.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define MAX_QUEUES_PER_PROCESS 1024
+#define MAX_CU_MASK_BITS 1024
+#define EOP_BUFFER_SIZE 4096
+#define KERNEL_ADDRESSES ((uint64_t)1 << 63)
+#define FIRST_VERSION_WITH_BUFFER_CHECKS 17
+#define KERNEL_ENOTSUPP 524
+
+static int check_ring(uint64_t address, uint32_t *size, uint32_t percentage, uint32_t priority)
+{
+    if (bits(percentage, 7, 0) > KFD_QUEUE_PERCENTAGE_MAX || priority > KFD_QUEUE_PRIORITY_MAX)
+        return -EINVAL;
+    if (address >= KERNEL_ADDRESSES)
+        return -EFAULT;
+    if (*size & (*size - 1))
+        return -EINVAL;
+    *size = (uint32_t)max_u64(*size, KFD_RING_SIZE_MIN);
+    return 0;
+}
+
+/* Whether one mapping is exactly the pages of the range. */
+static bool is_own_mapping(const struct vm *vm, uint64_t address, uint64_t size)
+{
+    const struct mapping *mapping = vm_find(vm, address, 1);
+    return mapping && mapping->addresses.start == (address & -GPU_PAGE_SIZE) &&
+           mapping->addresses.size == round_up(size, GPU_PAGE_SIZE);
+}
+
+/* Older drivers let a queue with bad buffers fault when it runs. */
+static bool checks_buffers(const struct kfd_process *process)
+{
+    return process->system->machine->kfd_minor_version >= FIRST_VERSION_WITH_BUFFER_CHECKS;
+}
+
+static bool has_valid_buffers(struct vm *vm, const struct kfd_create_queue *args,
+                              enum queue_kind kind)
+{
+    if (!is_own_mapping(vm, args->write_pointer_address, 1) ||
+        !is_own_mapping(vm, args->read_pointer_address, 1) ||
+        !is_own_mapping(vm, args->ring_base_address, args->ring_size))
+        return false;
+    if (kind == QUEUE_SDMA)
+        return true;
+
+    const struct machine_gpu *info = vm->gpu->info;
+    struct memory_span span;
+    return (!args->eop_buffer_address ||
+            (args->eop_buffer_size >= EOP_BUFFER_SIZE &&
+             is_own_mapping(vm, args->eop_buffer_address, args->eop_buffer_size))) &&
+           args->ctl_stack_size == info->ctl_stack_size &&
+           args->ctx_save_restore_size >= info->cwsr_size &&
+           vm->memory.resolve(&vm->memory, args->ctx_save_restore_address, MEMORY_READ, &span);
+}
+
+/* These cannot be unmapped while the queue exists. change is 1 or -1. */
+static void pin_buffers(struct kfd_queue *queue, int change)
+{
+    const uint64_t addresses[] = {queue->base.ring_address, queue->base.read_pointer_address,
+                                  queue->base.write_pointer_address};
+    for (size_t i = 0; i < ARRAY_SIZE(addresses) && checks_buffers(queue->process); i++) {
+        struct mapping *mapping = vm_find(queue->base.vm, addresses[i], 1);
+        if (mapping && (change > 0 || mapping->queue_count))
+            mapping->queue_count += (unsigned)change;
+    }
+}
+
+static unsigned queues_on_engine(const struct kfd_gpu *gpu, uint32_t engine)
+{
+    unsigned count = 0;
+    for (uint32_t slot = 0; slot < gpu->doorbell_slots.count; slot++) {
+        const struct kfd_queue *queue = handle_table_get(&gpu->doorbell_slots, slot);
+        count += queue && queue->base.kind == QUEUE_SDMA && queue->sdma_engine == engine;
+    }
+    return count;
+}
+
+/* Returns the least used of the engines that the request allows. */
+static int choose_sdma_engine(const struct kfd_gpu *gpu, const struct kfd_create_queue *args)
+{
+    const struct machine_gpu *info = gpu->gpu->info;
+    uint32_t first = 0;
+    uint32_t end = info->num_sdma_engines;
+    uint32_t all = info->num_sdma_engines + info->num_sdma_xgmi_engines;
+    if (args->queue_type == KFD_QUEUE_SDMA_XGMI) {
+        first = end;
+        end = all;
+    } else if (args->queue_type == KFD_QUEUE_SDMA_BY_ENGINE) {
+        if (args->sdma_engine_id >= all)
+            return -EINVAL;
+        first = args->sdma_engine_id;
+        end = first + 1;
+    }
+    int chosen = -ENOMEM;
+    unsigned least = info->num_sdma_queues_per_engine;
+    for (uint32_t engine = first; engine < end; engine++) {
+        unsigned count = queues_on_engine(gpu, engine);
+        if (count < least) {
+            least = count;
+            chosen = (int)engine;
+        }
+    }
+    return chosen;
+}
+
+static uint32_t max_queues(const struct machine_gpu *info)
+{
+    return info->gfx_target_version >= 90400 && info->gfx_target_version < 100000 ? 255 : 127;
+}
+
+static int start(struct kfd_queue *queue)
+{
+    struct kfd_process *process = queue->process;
+    struct kfd_gpu *gpu = queue->gpu;
+    int slot = handle_table_add(&gpu->doorbell_slots, queue, max_queues(gpu->gpu->info));
+    if (slot < 0)
+        return slot;
+    int id = handle_table_add(&process->queues, queue, MAX_QUEUES_PER_PROCESS);
+    queue->doorbell_slot = (uint32_t)slot;
+    queue->base.id = (uint32_t)id;
+    queue->base.doorbell = (_Atomic uint64_t *)gpu->doorbells->host + slot;
+
+    int error = id < 0 ? -ENOMEM : scheduler_start_queue(&process->system->scheduler, &queue->base);
+    if (error) {
+        handle_table_take(&process->queues, queue->base.id);
+        handle_table_take(&gpu->doorbell_slots, queue->doorbell_slot);
+        return error;
+    }
+    process->queue_count++;
+    pin_buffers(queue, 1);
+    return 0;
+}
+
+int kfd_create_queue(struct kfd_process *process, struct kfd_create_queue *args)
+{
+    int error = check_ring(args->ring_base_address, &args->ring_size, args->queue_percentage,
+                           args->queue_priority);
+    if (error)
+        return error;
+    if ((args->read_pointer_address | args->write_pointer_address | args->eop_buffer_address |
+         args->ctx_save_restore_address) >= KERNEL_ADDRESSES)
+        return -EFAULT;
+    if (args->queue_type > KFD_QUEUE_SDMA_BY_ENGINE)
+        return -KERNEL_ENOTSUPP;
+    struct kfd_gpu *gpu = kfd_gpu_by_id(process, args->gpu_id);
+    if (!gpu || !gpu->drm)
+        return gpu ? -ESRCH : -EINVAL;
+
+    enum queue_kind kind = args->queue_type == KFD_QUEUE_AQL   ? QUEUE_AQL
+                           : args->queue_type == KFD_QUEUE_PM4 ? QUEUE_PM4
+                                                               : QUEUE_SDMA;
+    if (checks_buffers(process) && !has_valid_buffers(&gpu->drm->vm, args, kind))
+        return -EINVAL;
+    int engine = kind == QUEUE_SDMA ? choose_sdma_engine(gpu, args) : 0;
+    if (engine < 0)
+        return engine;
+
+    struct kfd_queue *queue = kfd_doorbells(gpu) ? malloc(sizeof *queue) : NULL;
+    if (!queue)
+        return -ENOMEM;
+    *queue = (struct kfd_queue){
+        .base = {.kind = kind,
+                 .vm = &gpu->drm->vm,
+                 .interrupts = &kfd_queue_interrupts,
+                 .read_pointer_address = args->read_pointer_address,
+                 .write_pointer_address = args->write_pointer_address,
+                 .ring_address = args->ring_base_address,
+                 .ring_size = args->ring_size,
+                 .enabled = args->ring_base_address && bits(args->queue_percentage, 7, 0)},
+        .process = process,
+        .gpu = gpu,
+        .sdma_engine = (uint32_t)engine,
+        .save_area_address = args->ctx_save_restore_address,
+    };
+    error = start(queue);
+    if (error) {
+        free(queue);
+        return error;
+    }
+    args->queue_id = queue->base.id;
+    args->doorbell_offset =
+        kfd_mmap_offset(KFD_MMAP_DOORBELLS, args->gpu_id) | queue->doorbell_slot * sizeof(uint64_t);
+    return 0;
+}
+
+int kfd_destroy_queue(struct kfd_process *process, struct kfd_destroy_queue *args)
+{
+    struct kfd_queue *queue = handle_table_take(&process->queues, args->queue_id);
+    if (!queue)
+        return -EINVAL;
+    scheduler_stop_queue(&process->system->scheduler, &queue->base);
+    pin_buffers(queue, -1);
+    handle_table_take(&queue->gpu->doorbell_slots, queue->doorbell_slot);
+    if (queue->gpu->gws_owner == queue)
+        queue->gpu->gws_owner = NULL;
+    process->queue_count--;
+    free(queue);
+    return 0;
+}
+
+int kfd_update_queue(struct kfd_process *process, struct kfd_update_queue *args)
+{
+    uint64_t ring = args->ring_base_address;
+    int error = check_ring(ring, &args->ring_size, args->queue_percentage, args->queue_priority);
+    if (error)
+        return error;
+    struct kfd_queue *queue = handle_table_get(&process->queues, args->queue_id);
+    if (!queue ||
+        (ring && checks_buffers(process) && !is_own_mapping(queue->base.vm, ring, args->ring_size)))
+        return -EFAULT;
+
+    if (ring) {
+        pin_buffers(queue, -1);
+        queue->base.ring_address = ring;
+        queue->base.ring_size = args->ring_size;
+        pin_buffers(queue, 1);
+    }
+    queue->base.enabled = ring && bits(args->queue_percentage, 7, 0);
+    scheduler_kick(&process->system->scheduler);
+    return 0;
+}
+
+/* The mask is checked, and then all host threads serve the queue whichever CUs it names. */
+int kfd_set_cu_mask(struct kfd_process *process, struct kfd_set_cu_mask *args)
+{
+    if (args->num_cu_mask == 0 || args->num_cu_mask % 32)
+        return -EINVAL;
+    uint32_t mask[MAX_CU_MASK_BITS / 32] = {0};
+    const struct kfd_queue *queue = handle_table_get(&process->queues, args->queue_id);
+    if (copy_from_user(mask, args->cu_mask_ptr, min_u64(args->num_cu_mask / 8, sizeof mask)) ||
+        !queue)
+        return -EFAULT;
+
+    /* RDNA's CUs come in pairs, and a mask may not part them. */
+    for (size_t i = 0; i < ARRAY_SIZE(mask) && gfx_major(queue->gpu->gpu) >= 10; i++) {
+        if ((mask[i] ^ mask[i] >> 1) & 0x55555555)
+            return -EINVAL;
+    }
+    return 0;
+}
+
+/* Waves are never preempted, so a disabled queue has saved none. */
+int kfd_get_queue_wave_state(struct kfd_process *process, struct kfd_get_queue_wave_state *args)
+{
+    const struct kfd_queue *queue = handle_table_get(&process->queues, args->queue_id);
+    if (!queue)
+        return -EFAULT;
+    if (queue->base.kind == QUEUE_SDMA || queue->base.enabled)
+        return -EINVAL;
+    args->ctl_stack_used_size = args->save_area_used_size = 0;
+    return 0;
+}
+
+int kfd_alloc_queue_gws(struct kfd_process *process, struct kfd_alloc_queue_gws *args)
+{
+    struct kfd_queue *queue = handle_table_get(&process->queues, args->queue_id);
+    if (!queue)
+        return -EINVAL;
+    struct kfd_gpu *gpu = queue->gpu;
+    if (!gpu->gpu->info->num_gws)
+        return -ENODEV;
+    if (args->num_gws ? gpu->gws_owner != NULL : !gpu->gws_owner)
+        return args->num_gws ? -EBUSY : -EINVAL;
+    gpu->gws_owner = args->num_gws ? queue : NULL;
+    args->first_gws = 0;
+    return 0;
+}

@@ -1,0 +1,188 @@
+/* The SVM ioctl: the attributes of ranges of the process's own memory. */
+#include "kmd/base/user_memory.h"
+#include "kmd/base/util.h"
+#include "kmd/kfd/process.h"
+
+#include <errno.h>
+
+#define CAPABILITY_SVM (1u << 27)
+#define MAX_GRANULARITY 0x3f
+
+struct request {
+    struct kfd_process *process;
+    const struct kfd_svm *args;
+    bool narrows; /* whether some GPU may lose access that it had */
+};
+
+/* 0 if no GPU with SVM has that id. */
+static uint64_t gpu_bit(struct kfd_process *process, uint32_t gpu_id)
+{
+    const struct gpu *gpu = gpu_by_id(process->system, gpu_id);
+    return gpu && gpu->info->capability & CAPABILITY_SVM ? (uint64_t)1 << gpu->info->index : 0;
+}
+
+static bool can_set(struct kfd_process *process, struct kfd_svm_attribute attribute)
+{
+    bool is_location = attribute.type <= KFD_SVM_PREFETCH_LOCATION;
+    if ((is_location && attribute.value == KFD_SVM_IN_SYSTEM_MEMORY) ||
+        (attribute.type == KFD_SVM_PREFERRED_LOCATION && attribute.value == KFD_SVM_ANYWHERE))
+        return true;
+    return attribute.type <= KFD_SVM_NO_ACCESS ? gpu_bit(process, attribute.value) != 0
+                                               : attribute.type <= KFD_SVM_GRANULARITY;
+}
+
+static int check_pages(struct kfd_process *process, struct range pages)
+{
+    if (!user_range_is_mapped(pages.start, pages.size))
+        return -EFAULT;
+    for (unsigned i = 0; i < process->system->machine->gpu_count; i++) {
+        const struct drm_file *drm = process->gpus[i].drm;
+        if (drm && vm_find(&drm->vm, pages.start, pages.size))
+            return -EADDRINUSE;
+    }
+    return 0;
+}
+
+static void set_one(struct request *request, struct svm_attributes *range,
+                    struct kfd_svm_attribute attribute)
+{
+    uint64_t gpu = gpu_bit(request->process, attribute.value);
+    switch (attribute.type) {
+    case KFD_SVM_PREFERRED_LOCATION:
+        range->preferred_location = attribute.value;
+        break;
+    case KFD_SVM_PREFETCH_LOCATION:
+        range->prefetch_location = attribute.value;
+        break;
+    case KFD_SVM_SET_FLAGS:
+        range->flags |= attribute.value;
+        request->narrows |= (attribute.value & KFD_SVM_GPU_READ_ONLY) != 0;
+        break;
+    case KFD_SVM_CLEAR_FLAGS:
+        range->flags &= ~attribute.value;
+        break;
+    case KFD_SVM_GRANULARITY:
+        range->granularity = (uint32_t)min_u64(attribute.value, MAX_GRANULARITY);
+        break;
+    default:
+        range->access = (range->access & ~gpu) | (attribute.type == KFD_SVM_ACCESS ? gpu : 0);
+        range->access_in_place =
+            (range->access_in_place & ~gpu) | (attribute.type == KFD_SVM_ACCESS_IN_PLACE ? gpu : 0);
+        request->narrows |= attribute.type == KFD_SVM_NO_ACCESS;
+    }
+}
+
+static void set_all(struct svm_attributes *range, void *context)
+{
+    struct request *request = context;
+    for (uint32_t i = 0; i < request->args->nattr; i++)
+        set_one(request, range, request->args->attrs[i]);
+}
+
+static void drop_cached_translations(struct kfd_process *process)
+{
+    for (unsigned i = 0; i < process->system->machine->gpu_count; i++) {
+        if (process->gpus[i].drm) {
+            process->gpus[i].drm->vm.memory.mapping_generation++;
+        }
+    }
+}
+
+static int set_attributes(struct kfd_process *process, const struct kfd_svm *args,
+                          struct range pages)
+{
+    for (uint32_t i = 0; i < args->nattr; i++) {
+        if (!can_set(process, args->attrs[i]))
+            return -EINVAL;
+    }
+    struct request request = {process, args, false};
+    int error = check_pages(process, pages);
+    if (!error)
+        error = svm_update(&process->system->svm, pages, set_all, &request);
+    if (request.narrows)
+        drop_cached_translations(process);
+    return error;
+}
+
+/* What holds for every range that a query covers. */
+struct summary {
+    struct svm_attributes common;
+    uint32_t flags_anywhere;
+    bool started;
+};
+
+static void summarise(struct svm_attributes *range, void *context)
+{
+    struct summary *summary = context;
+    struct svm_attributes *common = &summary->common;
+    if (!summary->started)
+        *common = *range;
+    summary->started = true;
+
+    if (common->preferred_location != range->preferred_location)
+        common->preferred_location = KFD_SVM_ANYWHERE;
+    if (common->prefetch_location != range->prefetch_location)
+        common->prefetch_location = KFD_SVM_ANYWHERE;
+    common->granularity = (uint32_t)min_u64(common->granularity, range->granularity);
+    common->access &= range->access;
+    common->access_in_place &= range->access_in_place;
+    common->flags &= range->flags;
+    summary->flags_anywhere |= range->flags;
+}
+
+static int get_one(struct kfd_process *process, const struct summary *summary,
+                   struct kfd_svm_attribute *attribute)
+{
+    const struct svm_attributes *common = &summary->common;
+    const uint32_t values[] = {
+        [KFD_SVM_PREFERRED_LOCATION] = common->preferred_location,
+        [KFD_SVM_PREFETCH_LOCATION] = common->prefetch_location,
+        [KFD_SVM_SET_FLAGS] = common->flags,
+        [KFD_SVM_CLEAR_FLAGS] = ~summary->flags_anywhere,
+        [KFD_SVM_GRANULARITY] = common->granularity,
+    };
+    if (attribute->type >= ARRAY_SIZE(values) || attribute->type == KFD_SVM_ACCESS_IN_PLACE ||
+        attribute->type == KFD_SVM_NO_ACCESS)
+        return -EINVAL;
+    if (attribute->type != KFD_SVM_ACCESS) {
+        attribute->value = values[attribute->type];
+        return 0;
+    }
+    if (!gpu_by_id(process->system, attribute->value))
+        return -EINVAL;
+    uint64_t gpu = gpu_bit(process, attribute->value);
+    if (!(common->access & gpu))
+        attribute->type =
+            common->access_in_place & gpu ? KFD_SVM_ACCESS_IN_PLACE : KFD_SVM_NO_ACCESS;
+    return 0;
+}
+
+static int get_attributes(struct kfd_process *process, struct kfd_svm *args, struct range pages)
+{
+    struct svm *svm = &process->system->svm;
+    struct summary summary = {0};
+    int error = check_pages(process, pages);
+    if (!error && !svm_inspect(svm, pages, summarise, &summary)) {
+        struct svm_attributes defaults = svm_defaults(svm);
+        summarise(&defaults, &summary);
+    }
+    for (uint32_t i = 0; !error && i < args->nattr; i++)
+        error = get_one(process, &summary, &args->attrs[i]);
+    return error;
+}
+
+int kfd_svm(struct kfd_process *process, struct kfd_svm *args)
+{
+    struct range pages = {args->start_addr, args->size};
+    if (!pages.start || !pages.size || (pages.start | pages.size) % GPU_PAGE_SIZE ||
+        args->op > KFD_SVM_GET)
+        return -EINVAL;
+    return args->op == KFD_SVM_SET ? set_attributes(process, args, pages)
+                                   : get_attributes(process, args, pages);
+}
+
+void kfd_forget_unmapped_pages(struct kfd_process *process)
+{
+    if (svm_forget_unmapped(&process->system->svm))
+        drop_cached_translations(process);
+}
