@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct runtime hsa;
@@ -43,6 +44,9 @@ static void describe_library(cJSON *runtime)
     if (!path)
         return;
     add_text(runtime, "path", path);
+    /* The runtime has no call for its own version, but its file is named after it. */
+    const char *suffix = strstr(basename(path), ".so.");
+    add_text(runtime, "version", suffix ? suffix + strlen(".so.") : "unknown");
     struct file file;
     if (!file_map(path, &file)) {
         add_sha256(runtime, &file);
@@ -51,7 +55,7 @@ static void describe_library(cJSON *runtime)
     free(path);
 }
 
-static bool add_version(cJSON *report, cJSON *runtime)
+static bool add_api_version(cJSON *report, cJSON *runtime)
 {
     uint16_t major, minor;
     if (!succeeded(report, "read the version",
@@ -61,7 +65,7 @@ static bool add_version(cJSON *report, cJSON *runtime)
         return false;
     char version[16];
     snprintf(version, sizeof version, "%u.%u", major, minor);
-    add_text(runtime, "version", version);
+    add_text(runtime, "api_version", version);
     return true;
 }
 
@@ -84,7 +88,7 @@ bool runtime_start(const char *path, cJSON *report)
         return false;
     cJSON *runtime = cJSON_AddObjectToObject(report, "runtime");
     describe_library(runtime);
-    return initialise(report) && add_version(report, runtime) &&
+    return initialise(report) && add_api_version(report, runtime) &&
            succeeded(report, "get the loader extension",
                      hsa.system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 1,
                                                           sizeof hsa.loader, &hsa.loader));

@@ -87,6 +87,7 @@ void print_report(FILE *out, const cJSON *report)
     const cJSON *runtime = member(report, "runtime");
     print_if(out, runtime, "path", "Runtime {path}\n");
     print_if(out, runtime, "version", "  version  {version}\n");
+    print_if(out, runtime, "api_version", "  HSA API  {api_version}\n");
     print_if(out, runtime, "sha256", "  sha256   {sha256}\n");
     for (const cJSON *agent = first(report, "agents"); agent; agent = agent->next)
         print_agent(out, agent);

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from harness import SID, TARGETS, capture, sample
+from harness import CONDA, SID, TARGETS, capture, program, sample
 from sid_programs import hip_cases
 
 CDNA = ["mi300x", "mi210"]
@@ -57,6 +57,10 @@ def test_hiprtc(profile, case):
 
 def test_module_from_a_file(profile):
     run(profile, "module_from_a_file", sample(profile))
+
+
+def test_the_older_hip_of_conda(profile):
+    CONDA.run(program("libc/hip_module"), sample(profile), profile=profile)
 
 
 @pytest.mark.parametrize("profile, variant", builds("O3", "O0"))

@@ -30,7 +30,8 @@ def test_names_the_runtime():
     library = Path(HOST.runtime()).resolve()
     assert report["runtime"]["path"] == str(library)
     assert report["runtime"]["sha256"] == hashlib.sha256(library.read_bytes()).hexdigest()
-    assert f"Runtime Version:         {report['runtime']['version']}" in HOST.run(
+    assert library.name == "libhsa-runtime64.so." + report["runtime"]["version"]
+    assert f"Runtime Version:         {report['runtime']['api_version']}" in HOST.run(
         "rocminfo", profile=PROFILE).stdout
 
 

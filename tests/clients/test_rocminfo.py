@@ -23,6 +23,9 @@ def test_agrees_with_the_capture(stack, profile):
     stack.require_profile(profile)
     stack.require("rocminfo")
     real = capture(profile)["rocminfo"]
+    if not stack.knows("gfx1100"):
+        # Runtimes this old count shader arrays as engines, on real cards too.
+        real["Shader Engines"] = str(int(real["Shader Engines"]) * int(real["Shader Arrs. per Eng."]))
     [agent] = gpu_agents(stack.run("rocminfo", profile=profile).stdout)
 
     assert {name: field(agent, name) for name in FIELDS} == {name: real[name] for name in FIELDS}
