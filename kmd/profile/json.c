@@ -108,12 +108,13 @@ void json_set_expected(const cJSON *item, struct profile_error *error, const cha
 
 bool json_check_line(const cJSON *item, size_t limit, struct profile_error *error)
 {
-    bool valid = json_is(item, cJSON_String) && strlen(item->valuestring) <= limit;
-    for (size_t i = 0; valid && item->valuestring[i]; i++)
-        valid = (unsigned char)item->valuestring[i] >= ' ' && item->valuestring[i] != 0x7f;
-    return valid ||
-           JSON_EXPECTED(item, error,
-                         "text of at most %zu bytes with no newline or control character", limit);
+    if (!json_is(item, cJSON_String) || strlen(item->valuestring) > limit)
+        return JSON_EXPECTED(item, error, "text of at most %zu bytes", limit);
+    for (const char *c = item->valuestring; *c; c++) {
+        if ((unsigned char)*c < ' ' || *c == 0x7f)
+            return JSON_EXPECTED(item, error, "text with no newline, tab or control character");
+    }
+    return true;
 }
 
 void json_print_span(FILE *out, const char *text, size_t length)

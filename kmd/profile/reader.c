@@ -2,6 +2,7 @@
 #include "kmd/profile/builtin.h"
 #include "kmd/profile/nodes.h"
 #include "kmd/profile/recipe.h"
+#include "kmd/profile/target.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -263,9 +264,17 @@ bool recipe_parse(struct reading *reading, const char *text, size_t size, const 
 
 static bool refuse_name(const char *name, struct profile_error *error)
 {
+    /* For a target's name, the card to suggest is the one with its best-known chip. */
+    uint32_t target = target_parse(name);
+    char device_id[16];
+    snprintf(device_id, sizeof device_id, "\"0x%x\"", target ? target_of(target).device_id : 0);
+
     struct suggestion near = {0};
-    for (const struct builtin_profile *builtin = builtin_profiles; builtin->name; builtin++)
-        suggestion_offer(&near, name, builtin->name);
+    suggestion_offer(&near, name, PROFILE_DEFAULT);
+    for (const struct builtin_profile *builtin = builtin_profiles; builtin->name; builtin++) {
+        bool is_meant = target && strstr(builtin->text, device_id);
+        suggestion_offer(&near, is_meant ? builtin->name : name, builtin->name);
+    }
     if (near.best)
         return PROFILE_FAIL(error, "%.200s: no such built-in profile or file; did you mean %s?",
                             name, near.best);

@@ -66,7 +66,8 @@ static unsigned edit_distance(const char *a, const char *b)
 void suggestion_offer(struct suggestion *suggestion, const char *typed, const char *candidate)
 {
     unsigned distance = edit_distance(typed, candidate);
-    bool is_part = strlen(typed) >= 4 && strcasestr(candidate, typed);
+    bool is_part =
+        strlen(typed) >= 4 && (strcasestr(candidate, typed) || strcasestr(typed, candidate));
     if (!is_part && distance > 1 + strlen(candidate) / 4)
         return;
     /* Of two that are equally far, "mi300" means the one that it is a part of. */

@@ -7,13 +7,17 @@
 #include <inttypes.h>
 
 #define DRIVER_DIRECTORY "/sys/bus/pci/drivers/amdgpu"
-#define XCP_DRIVER_NAME "amdgpu_xcp"
+
+/* They are numbered through the machine, and a card's first node has none. */
+static struct path partition_device_name(const struct machine_gpu *gpu)
+{
+    return path_of("amdgpu_xcp_%u", gpu->index - gpu->card_index - 1);
+}
 
 struct path device_directory(const struct machine_gpu *gpu)
 {
     if (gpu->partition)
-        return path_of("/sys/devices/platform/" XCP_DRIVER_NAME "_%u",
-                       gpu->index - gpu->card_index - 1);
+        return path_of("/sys/devices/platform/%s", partition_device_name(gpu).text);
     struct pci_name name = pci_name(gpu->card.pci_address);
     return path_of("/sys/devices/pci%.7s/%s", name.text, name.text);
 }
@@ -50,8 +54,7 @@ static void put_drm_node(struct writer *writer, const struct machine_gpu *gpu, b
                          path_of("dri/%s", name.text).text, DRM_DEVICE_MAJOR, minor);
     put_link(writer, "device", device);
 
-    struct path id = gpu->partition ? path_of("platform-" XCP_DRIVER_NAME "_%u",
-                                              gpu->index - gpu->card_index - 1)
+    struct path id = gpu->partition ? path_of("platform-%s", partition_device_name(gpu).text)
                                     : path_of("pci-%s", pci_name(gpu->card.pci_address).text);
     enter(writer, "/dev/dri/by-path");
     put_link(writer, path_of("%s-%s", id.text, render ? "render" : "card").text,
@@ -125,7 +128,6 @@ static void put_pci_device(struct writer *writer, const struct machine *machine,
     put_line(writer, "irq", "0");
     put_line(writer, "enable", "1");
     put_line(writer, "power_state", "D0");
-    put_line(writer, "numa_node", "%u", machine->cpu_nodes[gpu->cpu_node].host_node);
     for (unsigned i = 0; i < 2; i++) {
         const char *which = i ? "max" : "current";
         put_line(writer, path_of("%s_link_speed", which).text, "%u.%u GT/s PCIe",
@@ -140,8 +142,7 @@ static void put_partition_device(struct writer *writer, const struct machine_gpu
 {
     enter(writer, "%s", device_directory(gpu).text);
     put_link(writer, "subsystem", path_of("/sys/bus/platform"));
-    struct path alias =
-        path_of("platform:" XCP_DRIVER_NAME "_%u", gpu->index - gpu->card_index - 1);
+    struct path alias = path_of("platform:%s", partition_device_name(gpu).text);
     put_line(writer, "modalias", "%s", alias.text);
     put_line(writer, "uevent", "MODALIAS=%s", alias.text);
     enter(writer, "/sys/bus/platform");
@@ -182,6 +183,8 @@ void put_machine(struct writer *writer, const struct machine *machine)
             put_partition_device(writer, gpu);
         else
             put_pci_device(writer, machine, gpu);
+        enter(writer, "%s", device_directory(gpu).text);
+        put_line(writer, "numa_node", "%u", machine->cpu_nodes[gpu->cpu_node].host_node);
         put_drm_node(writer, gpu, false);
         put_drm_node(writer, gpu, true);
     }

@@ -26,6 +26,16 @@ static void put_memory(struct writer *writer, const struct machine *machine,
     put_line(writer, "mem_busy_percent", "0");
 }
 
+static void put_hive_place(struct writer *writer, const struct machine *machine,
+                           const struct machine_gpu *gpu)
+{
+    unsigned place = 0;
+    for (const struct machine_gpu *other = machine->gpus; other < gpu; other++)
+        place += other->hive_id == gpu->hive_id && other->partition == 0;
+    put_line(writer, "xgmi_physical_id", "%u", place);
+    put_line(writer, "xgmi_error", "0");
+}
+
 static void put_partition_modes(struct writer *writer, const struct card *card)
 {
     put_line(writer, "current_compute_partition", "%s",
@@ -69,7 +79,7 @@ static void put_hwmon(struct writer *writer, const struct machine_gpu *gpu)
         put_temperature(writer, card, 3, "mem", 105);
     }
     put_line(writer, "power1_label", "PPT");
-    put_line(writer, has_xccs ? "power1_input" : "power1_average", "%" PRIu64,
+    put_line(writer, has_xccs || card->apu ? "power1_input" : "power1_average", "%" PRIu64,
              card->idle_power_w * MICRO);
     put_line(writer, "power1_cap", "%" PRIu64, card->power_cap_w * MICRO);
     put_line(writer, "power1_cap_default", "%" PRIu64, card->power_cap_w * MICRO);
@@ -94,7 +104,11 @@ void put_management(struct writer *writer, const struct machine *machine,
     put_line(writer, "power_dpm_force_performance_level", "auto");
     put_clock_levels(writer, "pp_dpm_sclk", card->idle_clock_mhz, card->clock_mhz);
     put_clock_levels(writer, "pp_dpm_mclk", card->idle_memory_clock_mhz, card->memory_clock_mhz);
+    put_line(writer, "pp_dpm_pcie", "0: %u.%uGT/s, x%u *", pcie_speed(card) / 10,
+             pcie_speed(card) % 10, card->pcie_lanes);
     put_line(writer, "pcie_replay_count", "0");
+    if (gpu->hive_id)
+        put_hive_place(writer, machine, gpu);
     if (target_of(card->target).has_xccs)
         put_partition_modes(writer, card);
     put_metrics(writer, card);

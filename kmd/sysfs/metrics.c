@@ -20,7 +20,7 @@ struct card_metrics {
     uint16_t regulator_temperatures[3];
     uint16_t activities[3]; /* graphics, memory, video */
     uint16_t socket_power;
-    uint64_t counters[2];
+    uint64_t counters[2]; /* energy, time */
     struct {
         uint16_t gfx, soc, memory, video[4];
     } average_clocks, current_clocks;
@@ -40,7 +40,7 @@ struct accelerator_metrics {
     uint16_t socket_power;
     uint16_t activities[2]; /* graphics, memory */
     uint16_t video_activities[36];
-    uint64_t counters[2];
+    uint64_t counters[2]; /* energy, time */
     uint32_t throttle_status;
     uint32_t clock_lock_status;
     uint16_t link_width;
@@ -54,26 +54,28 @@ struct accelerator_metrics {
     uint16_t padding;
 };
 
-/* Version 2.1: integrated GPUs, in hundredths of a degree and in milliwatts. */
+/* Version 3.0: integrated GPUs, in hundredths of a degree and in milliwatts. */
 struct apu_metrics {
     struct header header;
     uint16_t gfx_temperature;
-    uint16_t other_temperatures[11];
+    uint16_t other_temperatures[18];
     uint16_t activities[2]; /* graphics, video */
+    uint16_t other_activities[28];
     uint64_t counter;
-    uint16_t socket_power;
-    uint16_t other_powers[11];
-    struct {
-        uint16_t gfx, soc, memory, others[3];
-    } average_clocks, current_clocks;
-    uint16_t cpu_clocks[10];
-    uint32_t throttle_status;
-    uint16_t fan_and_padding[4];
+    uint32_t socket_power;
+    uint16_t other_powers[29];
+    uint16_t gfx_clock;
+    uint16_t other_clocks[5];
+    uint16_t memory_clock;
+    uint16_t cpu_clocks[18];
+    uint16_t gfx_clock_limit;
+    uint32_t throttle_residencies[7];
+    uint32_t filter;
 };
 
 _Static_assert(sizeof(struct card_metrics) == 120, "gpu_metrics_v1_3");
 _Static_assert(sizeof(struct accelerator_metrics) == 360, "gpu_metrics_v1_5");
-_Static_assert(sizeof(struct apu_metrics) == 120, "gpu_metrics_v2_1");
+_Static_assert(sizeof(struct apu_metrics) == 264, "gpu_metrics_v3_0");
 
 static void put_card_metrics(struct writer *writer, const struct card *card)
 {
@@ -90,6 +92,7 @@ static void put_card_metrics(struct writer *writer, const struct card *card)
     metrics.average_clocks = metrics.current_clocks;
     metrics.throttle_status = 0;
     metrics.independent_throttle_status = 0;
+    memset(metrics.counters, 0, sizeof metrics.counters);
     metrics.link_width = card->pcie_lanes;
     metrics.link_speed = pcie_speed(card);
     put_data(writer, "gpu_metrics", &metrics, sizeof metrics);
@@ -107,6 +110,8 @@ static void put_accelerator_metrics(struct writer *writer, const struct card *ca
     metrics.socket_power = card->idle_power_w;
     metrics.throttle_status = 0;
     metrics.clock_lock_status = 0;
+    memset(metrics.counters, 0, sizeof metrics.counters);
+    memset(metrics.accumulators, 0, sizeof metrics.accumulators);
     metrics.link_width = card->pcie_lanes;
     metrics.link_speed = pcie_speed(card);
     metrics.xgmi_link_width = 16;
@@ -121,15 +126,15 @@ static void put_apu_metrics(struct writer *writer, const struct card *card)
 {
     struct apu_metrics metrics;
     memset(&metrics, 0xff, sizeof metrics);
-    metrics.header = (struct header){sizeof metrics, 2, 1};
+    metrics.header = (struct header){sizeof metrics, 3, 0};
     metrics.gfx_temperature = card->idle_temperature_c * 100;
     metrics.activities[0] = metrics.activities[1] = 0;
-    if (card->idle_power_w < UINT16_MAX / 1000)
-        metrics.socket_power = card->idle_power_w * 1000;
-    metrics.current_clocks.gfx = card->idle_clock_mhz;
-    metrics.current_clocks.memory = card->idle_memory_clock_mhz;
-    metrics.average_clocks = metrics.current_clocks;
-    metrics.throttle_status = 0;
+    metrics.counter = 0;
+    metrics.socket_power = card->idle_power_w * 1000;
+    metrics.gfx_clock = card->idle_clock_mhz;
+    metrics.memory_clock = card->idle_memory_clock_mhz;
+    metrics.gfx_clock_limit = card->clock_mhz;
+    memset(metrics.throttle_residencies, 0, sizeof metrics.throttle_residencies);
     put_data(writer, "gpu_metrics", &metrics, sizeof metrics);
 }
 

@@ -98,7 +98,10 @@ static void files(void **state)
     (void)state;
     assert_file_refused("./absent.json", "./absent.json: No such file");
     assert_file_refused(".", ".: Is a directory");
-    assert_file_refused("MI300", "did you mean mi300a?");
+    assert_file_refused("MI300", "did you mean mi300x?");
+    assert_file_refused("gfx1100", "did you mean rx7900xtx?");
+    assert_file_refused("mi210.json", "did you mean mi210?");
+    assert_file_refused("nonsense", "see `kmd list`");
     write_file("d/base.json", MI300X("'xccs': 9"));
     write_file("d/top.json", "{'version': 1, 'extends': 'base.json'}");
     assert_file_refused("d/top.json", "d/top.json: d/base.json: xccs: expected");
