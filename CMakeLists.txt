@@ -24,14 +24,26 @@ if(KMD_SANITIZE)
   add_link_options(-fsanitize=${KMD_SANITIZE})
 endif()
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # Here the library is a tool: it must be fast, and load into any process, whatever the parent's flags.
+  add_compile_options(-O2 -fno-sanitize=all)
+  add_link_options(-fno-sanitize=all)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBDRM REQUIRED libdrm)
 
 add_subdirectory(kmd)
+add_subdirectory(tools/kmd)
+include(cmake/kmd-functions.cmake)
 
 if(KMD_BUILD_PROBE)
   add_subdirectory(hsa_probe)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
 endif()
 
 if(KMD_BUILD_TESTS)

@@ -2,7 +2,5 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 add_subdirectory(unit)
-if(TARGET kmd)
-  add_subdirectory(preload)
-endif()
+add_subdirectory(preload)
 add_subdirectory(clients)

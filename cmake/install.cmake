@@ -1,0 +1,41 @@
+# `cmake --install` and CPack. The layout is the same everywhere: bin/kmd looks in ../lib.
+include(CMakePackageConfigHelpers)
+
+set_target_properties(kmd PROPERTIES INSTALL_RPATH "$ORIGIN/kmd")
+install(TARGETS kmd kmd_command EXPORT kmd-targets LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
+if(TARGET hsa_probe)
+  set_target_properties(hsa_probe PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kmd")
+  install(TARGETS hsa_probe RUNTIME DESTINATION bin)
+endif()
+
+install(EXPORT kmd-targets NAMESPACE kmd:: DESTINATION lib/cmake/kmd)
+write_basic_package_version_file(kmd-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/kmd-config.cmake cmake/kmd-functions.cmake
+  ${PROJECT_BINARY_DIR}/kmd-config-version.cmake DESTINATION lib/cmake/kmd)
+
+install(FILES tools/kmd/kmd.1 DESTINATION share/man/man1)
+install(FILES tools/kmd/completion.bash RENAME kmd DESTINATION share/bash-completion/completions)
+install(DIRECTORY configs DESTINATION share/kmd)
+install(DIRECTORY docs DESTINATION share/doc/kmd)
+install(FILES README.md LICENSE DESTINATION share/doc/kmd)
+
+# The tarball carries cJSON, and its licence, so that it needs nothing but libc.
+find_library(KMD_CJSON_LIBRARY libcjson.so.1)
+set(KMD_CJSON_LICENSE /usr/share/doc/libcjson1/copyright CACHE FILEPATH "For the tarball")
+file(REAL_PATH "${KMD_CJSON_LIBRARY}" cjson)
+install(FILES ${cjson} RENAME libcjson.so.1 DESTINATION lib/kmd COMPONENT cjson EXCLUDE_FROM_ALL)
+install(FILES ${KMD_CJSON_LICENSE} RENAME LICENSE.cJSON DESTINATION share/doc/kmd
+  COMPONENT cjson EXCLUDE_FROM_ALL)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/cpack-generators.cmake)
+set(CPACK_PACKAGE_FILE_NAME kmd-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_CONTACT "The libkmd project")
+set(CPACK_PACKAGE_DESCRIPTION "Lets unmodified ROCm software run on CPU-only machines.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libcjson1) # loaded with dlopen, so dpkg-shlibdeps misses it
+include(CPack)

@@ -1,0 +1,119 @@
+"""The emulated files as ordinary tools see them. tests/preload covers each libc function."""
+
+import os
+import shutil
+import signal
+import sys
+import tempfile
+
+import pytest
+
+from harness import HOST, SID, built
+
+TOPOLOGY = "/sys/devices/virtual/kfd/kfd/topology"
+on_both_libcs = pytest.mark.parametrize("stack", [HOST, SID], ids=str)
+
+
+def shell(stack, script, **options):
+    result = stack.run("bash", "-ec", script, **options)
+    assert result.stderr == ""
+    return result.stdout.splitlines()
+
+
+@on_both_libcs
+@pytest.mark.parametrize("name", ["routes", "listings", "refusals", "devices", "quiet", "early"])
+def test_libc_routes_as_an_unprivileged_user(stack, name):
+    nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * (os.geteuid() == 0)
+    program = built(f"tests/bin/preload_{name}_test")
+    libraries = HOST.run("ldd", program, preload=False).stdout.split()
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)
+        for file in (program, built("lib/libkmd.so"), built("tests/bin/libearly_library.so"),
+                     libraries[libraries.index("libcmocka.so.0") + 2]):
+            os.chmod(shutil.copy(str(file), directory), 0o755)
+        stack.run(*nobody, "env", "LD_PRELOAD=libkmd.so", f"{directory}/{program.name}", cwd="/",
+                  preload=False, env={"LD_LIBRARY_PATH": directory, "KMD_GPUS": 2})
+
+
+@on_both_libcs
+def test_ls(stack):
+    lines = shell(stack, "ls -l /dev/kfd /dev/dri/renderD128; ls -lR /sys/class/kfd/kfd/ >/dev/null")
+    assert [line.split()[0] for line in lines] == ["crw-rw-rw-"] * 2
+    assert lines[0].split()[2:6] == ["root", "root", "226,", "128"]
+    host = set(shell(stack, "ls /dev", preload=False))
+    assert sorted(shell(stack, "ls /dev")) == sorted(host | {"kfd", "dri"})
+
+
+@on_both_libcs
+def test_find(stack):
+    assert {"/dev/kfd", "/dev/dri/renderD128", "/dev/null"} <= set(
+        shell(stack, "find /dev -maxdepth 2 -type c"))
+    from_above = shell(stack, "find /sys/devices/virtual -path '*/kfd/topology*'")
+    assert f"{TOPOLOGY}/nodes/0/properties" in from_above
+    assert sorted(from_above) == sorted(shell(stack, f"find {TOPOLOGY}"))
+    assert shell(stack, "find /sys/module/amdgpu -writable -o -xtype l -o ! -user root") == []
+
+
+@on_both_libcs
+def test_a_shell_and_its_children_share_the_working_directory(stack):
+    lines = shell(stack, "cd -P /sys/class/kfd/kfd/topology; env pwd -P; stat -fc %T .;"
+                         "cat ../../../../../module/amdgpu/initstate; cd /dev; stat -c %F kfd")
+    assert lines == [TOPOLOGY, "sysfs", "live", "character special file"]
+
+
+@on_both_libcs
+def test_copies_agree_by_both_paths(stack, tmp_path):
+    shell(stack, f"cp -r /sys/class/kfd/kfd/topology '{tmp_path}'; diff -r {TOPOLOGY} '{tmp_path}/topology';"
+                 f"cp /sys/class/drm/card0/device/mem_info_vram_used '{tmp_path}'")
+    assert (tmp_path / "mem_info_vram_used").read_text().strip().isdigit()
+
+
+def test_python():
+    HOST.run(sys.executable, "-c", f"""if True:
+        import glob, os, pathlib, subprocess
+        assert pathlib.Path("/dev/kfd").is_char_device()
+        assert str(pathlib.Path("/sys/class/kfd/kfd/topology").resolve(strict=True)) == "{TOPOLOGY}"
+        assert glob.glob("/dev/dri/renderD*") == ["/dev/dri/renderD128"]
+        by_path = [(top, sorted(files)) for top, _, files in os.walk("{TOPOLOGY}")]
+        assert by_path == [(top, sorted(files)) for top, _, files, _ in os.fwalk("{TOPOLOGY}")]
+        assert len(by_path) > 600
+        kfd = os.open("/dev/kfd", os.O_RDWR)
+        assert subprocess.check_output(["cat", "initstate"], cwd="/sys/module/amdgpu") == b"live\\n"
+        assert os.path.samestat(os.fstat(kfd), os.stat("/dev/kfd"))
+    """)
+
+
+def test_a_bad_profile_gives_one_line_and_no_device(tmp_path):
+    path = tmp_path / "bad.json"
+    path.write_text("{")
+    result = HOST.run(sys.executable, "-c", """if True:
+        import errno, os
+        for node in ["/dev/kfd", "/dev/dri/renderD128", "/dev/kfd"]:
+            try:
+                os.open(node, os.O_RDWR)
+            except OSError as error:
+                print(errno.errorcode[error.errno])
+        print(os.path.exists("/sys/class/kfd/kfd"), "null" in os.listdir("/dev"))
+    """, profile=path)
+    assert result.stdout.split() == ["ENODEV"] * 3 + ["False", "True"]
+    assert result.stderr.count("\n") == 1 and str(path) in result.stderr
+    assert shell(HOST, "cat /dev/null /proc/self/stat /sys/devices/system/cpu/online", profile=path)
+
+
+def test_a_killed_process_leaves_no_tree_of_its_own(tmp_path):
+    def kill_while_using_the_device():
+        HOST.run("bash", "-c", "exec 3<>/dev/kfd 4</sys/class/kfd/kfd/dev && kill -KILL $$",
+                 env={"TMPDIR": tmp_path}, status=-signal.SIGKILL)
+        return sorted(tmp_path.glob("*/*"))
+
+    shared_tree = kill_while_using_the_device()
+    assert len(shared_tree) == 1
+    assert kill_while_using_the_device() == shared_tree
+
+
+def test_the_tree_can_be_deleted_by_its_real_path(tmp_path):
+    script = "import os, shutil; os.listdir('/dev/dri'); shutil.rmtree(os.environ['TMPDIR'])"
+    for command in (["sh", "-c", 'ls /dev/dri && rm -r "$TMPDIR"'], [sys.executable, "-c", script]):
+        (tmp_path / "t").mkdir()
+        HOST.run(*command, env={"TMPDIR": tmp_path / "t"})
+        assert not (tmp_path / "t").exists()

@@ -1,0 +1,57 @@
+#include "tools/kmd/command.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+
+bool complain(const char *format, ...)
+{
+    struct profile_error raw, line;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw.message, sizeof raw.message, format, arguments);
+    va_end(arguments);
+    profile_error_set(&line, "%s", raw.message);
+    fprintf(stderr, "kmd: %s\n", line.message);
+    return false;
+}
+
+char *format_text(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        complain("out of memory");
+        exit(EXIT_FAILURE);
+    }
+    return text;
+}
+
+struct machine *select_machine(const struct invocation *invocation, struct profile_error *error)
+{
+    if (invocation->gpus) {
+        unsigned count;
+        if (!profile_parse_gpu_count(invocation->gpus, &count, error)) {
+            profile_error_prefix(error, "--gpus");
+            return NULL;
+        }
+        setenv("KMD_GPUS", invocation->gpus, 1);
+    }
+    if (invocation->profile)
+        setenv("KMD_PROFILE", invocation->profile, 1);
+    return profile_load_selected(error);
+}
+
+char *installed_path(const char *relative)
+{
+    /* Unlike /proc/self/exe, this works in a bare chroot. */
+    char program[PATH_MAX];
+    bool found = realpath((const char *)getauxval(AT_EXECFN), program);
+    const char *prefix = found ? dirname(dirname(program)) : "/";
+    return format_text("%s/%s", prefix[1] ? prefix : "", relative);
+}

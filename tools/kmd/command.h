@@ -1,0 +1,50 @@
+/* What the subcommands of kmd share. */
+#pragma once
+
+#include "kmd/profile/profile.h"
+
+enum exit_status {
+    EXIT_USAGE = 2,
+    /* Those of `kmd run` are env(1)'s, which commands rarely use themselves. */
+    EXIT_NOT_STARTED = 125,
+    EXIT_NOT_EXECUTABLE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+/* A parsed command line. What was not given is NULL or false. */
+struct invocation {
+    const char *profile;
+    const char *gpus;
+    const char *trace; /* "" for stderr */
+    const char *kernels;
+    const char *root;
+    const char *runtime;
+    char *faults; /* joined by commas */
+    bool json;
+    bool serials;
+    bool daemon;
+    char **operands; /* ends with NULL */
+};
+
+int command_run(const struct invocation *invocation);
+int command_list(const struct invocation *invocation);
+int command_show(const struct invocation *invocation);
+int command_check(const struct invocation *invocation);
+int command_capture(const struct invocation *invocation);
+int command_export(const struct invocation *invocation);
+int command_doctor(const struct invocation *invocation);
+
+/* Writes "kmd: <message>" as one line on stderr. Returns false. */
+bool complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Like asprintf, but exits when there is no memory. */
+char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/*
+ * Puts --profile and --gpus in the environment, and loads the machine that the library would load
+ * with it. Returns NULL and fills error on failure.
+ */
+struct machine *select_machine(const struct invocation *invocation, struct profile_error *error);
+
+/* The path, to free, of a file under the prefix that this program is in. */
+char *installed_path(const char *relative);
