@@ -8,5 +8,7 @@ set_target_properties(kmd PROPERTIES C_VISIBILITY_PRESET hidden LINK_DEPENDS ${v
 target_compile_options(kmd PRIVATE -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
                                    -fno-delete-null-pointer-checks)
 target_link_libraries(kmd PRIVATE kmd_sysfs kmd_kfd kmd_drm kmd_gpu ${CMAKE_DL_LIBS})
-target_link_options(kmd PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete
-                                $<$<NOT:$<BOOL:${KMD_SANITIZE}>>:LINKER:-z,defs>)
+target_link_options(kmd PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete)
+if(NOT KMD_SANITIZE)
+  target_link_options(kmd PRIVATE LINKER:-z,defs)
+endif()
