@@ -152,8 +152,8 @@ static bool scan_number(struct scanner *scanner)
     return fail_here(scanner);
 }
 
-/* Adds the key to the count earlier ones of its object. */
-static bool scan_key(struct scanner *scanner, const char **keys, unsigned count)
+/* keys has the offsets of the count earlier keys of the object, and gets this one's. */
+static bool scan_key(struct scanner *scanner, size_t *keys, unsigned count)
 {
     const char *key = scanner->at;
     if (!take(scanner, "\""))
@@ -166,13 +166,13 @@ static bool scan_key(struct scanner *scanner, const char **keys, unsigned count)
     }
     size_t length = scanner->at - key;
     for (unsigned i = 0; i < count; i++) {
-        if (strncmp(keys[i], key, length) == 0) {
+        if (strncmp(scanner->start + keys[i], key, length) == 0) {
             scanner->at = key;
             profile_error_set(scanner->error, "the key %.*s is given twice", (int)length, key);
             return fail_here(scanner);
         }
     }
-    keys[count] = key;
+    keys[count] = key - scanner->start;
     skip_space(scanner);
     return take(scanner, ":") || expected(scanner, "':'");
 }
@@ -187,7 +187,7 @@ static bool scan_items(struct scanner *scanner, bool is_object, unsigned depth)
         return fail_here(scanner);
     }
     const char *close = is_object ? "}" : "]";
-    const char *keys[JSON_MAX_MEMBERS] = {0};
+    size_t keys[JSON_MAX_MEMBERS] = {0};
     skip_space(scanner);
     for (unsigned count = 0; !take(scanner, close); count++) {
         if (count && !take(scanner, ","))

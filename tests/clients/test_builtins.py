@@ -83,7 +83,8 @@ def test_drm_device_info(card):
 def peer_links(links):
     keys = ["type", "weight", "min_bandwidth", "max_bandwidth", "flags",
             "recommended_sdma_engine_id_mask"]
-    return [[link[key] for key in keys] for link in links if link["type"] == 11]
+    # Sorted, as a real machine does not number its nodes in the order of their sockets.
+    return sorted([link[key] for key in keys] for link in links if link["type"] == 11)
 
 
 @pytest.mark.parametrize("card, cards, index", [("mi300x", 8, 1), ("mi210", 8, 0), ("mi300x-cpx", 8, 0)])

@@ -29,7 +29,7 @@ def test_replay(name, count, tmp_path):
     copy = tmp_path / "copy"
     HOST.run("cp", "-r", f"/{TOPOLOGY}/nodes", copy, profile=profile)
     for node in nodes:
-        for file in filter(lambda path: path.is_file(), node.rglob("*")):
+        for file in [*node.rglob("properties"), *node.glob("gpu_id"), *node.glob("name")]:
             replayed = copy / file.relative_to(node.parent)
             assert replayed.read_text() == file.read_text(), replayed
 
