@@ -1,7 +1,6 @@
 # `cmake --install` and CPack. The layout is the same everywhere: bin/kmd looks in ../lib.
 include(CMakePackageConfigHelpers)
 
-set_target_properties(kmd PROPERTIES INSTALL_RPATH "$ORIGIN/kmd")
 install(TARGETS kmd kmd_command EXPORT kmd-targets LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
 if(TARGET hsa_probe)
   set_target_properties(hsa_probe PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kmd")

@@ -9,6 +9,8 @@
 #include "kmd/sysfs/live.h"
 #include "kmd/sysfs/tree.h"
 
+#include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -45,8 +47,23 @@ static void *get_or_create(struct lazy_value *lazy)
     return lazy->value == &failure ? NULL : lazy->value;
 }
 
+/* Only the tarball has this. A RUNPATH would find it too, but not through a sanitizer's dlopen. */
+static void load_bundled_cjson(void)
+{
+    static const char name[] = "/kmd/libcjson.so.1";
+    char path[PATH_MAX + sizeof name];
+    Dl_info symbol;
+    void *library;
+    if (dladdr1(&failure, &symbol, &library, RTLD_DL_LINKMAP) &&
+        dlinfo(library, RTLD_DI_ORIGIN, path) == 0) {
+        memcpy(path + strlen(path), name, sizeof name);
+        dlopen(path, RTLD_NOW);
+    }
+}
+
 static void *create_machine(struct profile_error *error)
 {
+    load_bundled_cjson();
     return profile_load_selected(error);
 }
 

@@ -113,11 +113,11 @@ __attribute__((noinline)) static bool stops_at_link(int dirfd, const char *path)
     return S_ISLNK(status.st_mode);
 }
 
-/* With other errors the kernel may have given up before it read the path. */
+/* With these errors the kernel may have given up before it read the whole path. */
 static bool path_was_read(int error)
 {
-    return error == ENOENT || error == ENOTDIR || error == EACCES || error == EROFS ||
-           error == ELOOP || error == ENODATA;
+    return error != EFAULT && error != EINVAL && error != ENAMETOOLONG && error != EBADF &&
+           error != ERANGE && error != ENOMEM && error != ENOSYS;
 }
 
 bool lookup_needs_route(int dirfd, const char *path, bool lookup_failed)

@@ -117,3 +117,26 @@ def test_the_tree_can_be_deleted_by_its_real_path(tmp_path):
         (tmp_path / "t").mkdir()
         HOST.run(*command, env={"TMPDIR": tmp_path / "t"})
         assert not (tmp_path / "t").exists()
+
+
+def test_the_hosts_own_gpus_are_hidden(tmp_path):
+    HOST.require("bwrap")
+    HOST.run(built("bin/kmd"), "export", "--profile", "rx6800xt", "--gpus", "3", tmp_path / "host",
+             preload=False)
+    on_that_host = ["bwrap", "--dev-bind", "/", "/", "--bind", tmp_path / "host/sys", "/sys",
+                    "--bind", tmp_path / "host/dev", "/dev"]
+    script = "cat /sys/bus/pci/devices/*/device /sys/class/drm/card?/device/device; ls /dev/dri/r*"
+
+    def observe(*launcher):
+        return HOST.run(*on_that_host, *launcher, "sh", "-c", script, preload=False).stdout.split()
+
+    assert observe().count("0x73bf") == 6
+    assert observe(built("bin/kmd"), "run") == ["0x74a1", "0x74a1", "/dev/dri/renderD128"]
+
+
+def test_a_container_needs_no_sysfs():
+    HOST.require("bwrap")
+    result = HOST.run("bwrap", "--dev-bind", "/", "/", "--tmpfs", "/sys", built("bin/kmd"), "run",
+                      "sh", "-c", "cat /sys/dev/char/226:128/device/vendor; ls /sys/class",
+                      preload=False)
+    assert result.stdout.split() == ["0x1002", "drm", "hwmon", "kfd"]

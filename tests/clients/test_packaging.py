@@ -83,6 +83,11 @@ def test_the_tarball_serves_an_unprivileged_user_in_a_minimal_root(tmp_path):
                  *as_nobody, "/opt/bin/kmd", "run", "--profile", "mi210", "--", "rocminfo")
     assert "amdgcn-amd-amdhsa--gfx90a" in output
 
+    asan = run("gcc", "-print-file-name=libasan.so").strip()
+    maps = run(root / "opt/bin/kmd", "run", "cat", "/proc/modules", "/proc/self/maps",
+               env={"LD_PRELOAD": asan, "ASAN_OPTIONS": "detect_leaks=0"})
+    assert f"{root}/opt/lib/kmd/libcjson.so.1" in maps
+
 
 def build_and_test_example(directory, *options):
     if not Path("/usr/include/gtest").is_dir():

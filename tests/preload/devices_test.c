@@ -73,6 +73,7 @@ TEST(generic_calls_behave_as_on_the_device)
 {
     char byte = 0;
     int fd = open("/dev/kfd", O_RDWR);
+    assert_fails(lseek(fd, 0, SEEK_SET), ESPIPE);
     assert_fails(read(fd, &byte, 1), EINVAL);
     assert_fails(write(fd, &byte, 1), EINVAL);
     assert_fails((long)mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 1), EINVAL);

@@ -88,9 +88,12 @@ EXPORT int munmap(void *address, size_t length)
     return NEXT(munmap)(address, length);
 }
 
-/* A dma-buf allows only the two seeks that tell its size. */
+/* The devices cannot seek, and a dma-buf allows only the two seeks that tell its size. */
 static off_t seek(__typeof__(lseek) *next, int fd, off_t offset, int whence)
 {
+    if (gpu_system_current() && descriptor_device(fd))
+        return fail_with(ESPIPE);
+
     struct range buffer;
     if (whence == SEEK_CUR || !is_dmabuf(fd, &buffer))
         return next(fd, offset, whence);
