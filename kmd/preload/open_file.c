@@ -20,7 +20,7 @@ int open_refusal(const struct route *route, int flags)
 {
     struct stat status;
     if (host_lstat(route->real, &status) < 0)
-        return errno == ENOENT && (flags & O_CREAT) ? EACCES : errno;
+        return flags & O_CREAT ? route_error_if_absent(route, EACCES) : errno;
     if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
         return EEXIST;
     if ((flags & O_DIRECTORY) && !S_ISDIR(status.st_mode))
@@ -56,10 +56,9 @@ static bool holds_text(int fd, const char *text)
 
 static int open_tree_file(const struct route *route, int flags)
 {
-    int fd = NEXT(open)(route->real, flags & ~O_CREAT);
+    int fd = NEXT(open)(route->real, watched_open_flags(flags & ~O_CREAT));
     if (fd < 0)
         return -1;
-    watch_descriptor(fd);
 
     /* While its text is right the tree's own file serves, as cp wants fstat and stat to agree. */
     int saved_errno = errno;
@@ -81,6 +80,9 @@ int open_route(const struct route *route, int flags, mode_t mode)
         watch_if_near_tree(route, fd);
         return fd;
     }
+
+    if (route->kind == ROUTE_TREE && open_is_lookup(flags))
+        return open_tree_file(route, flags);
 
     int saved_errno = errno;
     int error = route->kind == ROUTE_ERROR ? route->error : open_refusal(route, flags);

@@ -1,6 +1,7 @@
 #include "kmd/preload/route.h"
 
 #include "kmd/base/descriptor.h"
+#include "kmd/base/util.h"
 #include "kmd/preload/device.h"
 #include "kmd/preload/emulation.h"
 #include "kmd/preload/host.h"
@@ -9,6 +10,7 @@
 #include <errno.h>
 #include <string.h>
 
+#define TOPOLOGY "/sys/devices/virtual/kfd/kfd/topology/"
 #define MAX_LINKS 40 /* the kernel's MAXSYMLINKS */
 
 /* route->path is "" while the walk stands in the root directory. */
@@ -158,6 +160,21 @@ static int start(struct walk *walk, int dirfd, const char *path)
     return 0;
 }
 
+/* Runtimes read thousands of files in the topology. It holds no links, so it needs no walk. */
+static bool skip_to_topology(struct route *route, const char *path)
+{
+    static const char *const spellings[] = {TOPOLOGY, "/sys/class/kfd/kfd/topology/"};
+    for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+        size_t length = strlen(spellings[i]);
+        if (strncmp(path, spellings[i], length) == 0 && path_is_plain(path) &&
+            strlen(path) < NAME_MAX) {
+            memcpy(stpcpy(route->path, TOPOLOGY), path + length, strlen(path + length) + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
 void route_path(struct route *route, int dirfd, const char *path, bool follow)
 {
     int saved_errno = errno;
@@ -173,6 +190,8 @@ void route_path(struct route *route, int dirfd, const char *path, bool follow)
     /* Most links in /sys lead to PCI devices, and to look at those takes the profile. */
     if (strncmp(path, "/sys/", 5) == 0 && path_is_plainly_host(path))
         snprintf(route->path, PATH_MAX, "%s", path);
+    else if (skip_to_topology(route, path))
+        route->error = locate(&walk);
     else if (!(route->error = start(&walk, dirfd, path)))
         route->error = resolve(&walk, follow);
 
@@ -188,6 +207,18 @@ void route_path(struct route *route, int dirfd, const char *path, bool follow)
         route->kind = ROUTE_DEVICE;
     }
     errno = saved_errno;
+}
+
+int route_error_if_absent(const struct route *route, int error_in_directory)
+{
+    int saved_errno = errno;
+    char parent[sizeof route->buffer];
+    snprintf(parent, sizeof parent, "%s", route->real);
+    strrchr(parent, '/')[1] = '\0';
+    struct stat status;
+    int error = host_lstat(parent, &status) == 0 ? error_in_directory : errno;
+    errno = saved_errno;
+    return error;
 }
 
 bool route_descriptor(struct route *route, int fd)

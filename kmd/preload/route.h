@@ -8,7 +8,7 @@
 enum route_kind {
     ROUTE_HOST,   /* never enters the tree */
     ROUTE_DETOUR, /* enters the tree and leaves it again */
-    ROUTE_TREE,   /* ends in the tree, where the last component may be missing */
+    ROUTE_TREE,   /* ends in the tree, perhaps at nothing */
     ROUTE_DEVICE,
     ROUTE_ERROR,
 };
@@ -25,6 +25,9 @@ struct route {
 
 /* path must be readable. follow says whether a link in the last component is followed. */
 void route_path(struct route *route, int dirfd, const char *path, bool follow);
+
+/* The errno for a ROUTE_TREE to nothing: the given one, unless its directory is missing too. */
+int route_error_if_absent(const struct route *route, int error_in_directory);
 
 /* The route to what fd, or AT_FDCWD, has open. Returns false if that is plainly the host's. */
 bool route_descriptor(struct route *route, int fd);

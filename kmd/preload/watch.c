@@ -47,12 +47,17 @@ void watch_working_directory(void)
 }
 
 /* The mark is O_APPEND, which means nothing on a read-only file. O_PATH files take no mark. */
-void watch_descriptor(int fd)
+int watched_open_flags(int flags)
 {
     any_descriptor_watched = true;
-    int flags = fcntl(fd, F_GETFL);
+    return flags | O_APPEND;
+}
+
+void watch_descriptor(int fd)
+{
+    int flags = watched_open_flags(fcntl(fd, F_GETFL));
     if (!(flags & O_PATH))
-        fcntl(fd, F_SETFL, flags | O_APPEND);
+        fcntl(fd, F_SETFL, flags);
 }
 
 bool descriptor_has_watch_mark(int fd)
@@ -71,9 +76,15 @@ bool is_watched(int fd)
                           : any_descriptor_watched && descriptor_has_watch_mark(fd);
 }
 
+bool path_is_plain(const char *path)
+{
+    return path[0] == '/' && !strstr(path, "//") && !strstr(path, "/.") &&
+           path[strlen(path) - 1] != '/';
+}
+
 bool path_is_plainly_host(const char *path)
 {
-    if (path[0] != '/' || strstr(path, "//") || strstr(path, "/.") || path[strlen(path) - 1] == '/')
+    if (!path_is_plain(path))
         return false;
     /* These are links to whatever a process has open. */
     if (strstr(path, "/fd/") || strstr(path, "/cwd") || strstr(path, "/root"))

@@ -18,7 +18,10 @@ bool lookup_needs_route(int dirfd, const char *path, bool lookup_failed);
 /* For before a call that would change the host. Costs a lookup of its own. */
 bool change_needs_route(int dirfd, const char *path);
 
-/* Whether path is absolute, plainly spelt and the host's on every machine. */
+/* Whether path is absolute, with no doubled or final slash and no name that starts with a dot. */
+bool path_is_plain(const char *path);
+
+/* Whether path is plain and the host's on every machine. */
 bool path_is_plainly_host(const char *path);
 
 /* Whether a directory of this absolute, normal path must be watched. */
@@ -26,6 +29,9 @@ bool directory_needs_watch(const char *path);
 
 /* Marks the open file, and so its duplicates too. */
 void watch_descriptor(int fd);
+
+/* The flags that open a read-only file with that mark. */
+int watched_open_flags(int flags);
 
 /* Call after the working directory has changed. */
 void watch_working_directory(void);

@@ -51,6 +51,7 @@ def test_find(stack):
     from_above = shell(stack, "find /sys/devices/virtual -path '*/kfd/topology*'")
     assert f"{TOPOLOGY}/nodes/0/properties" in from_above
     assert sorted(from_above) == sorted(shell(stack, f"find {TOPOLOGY}"))
+    assert shell(stack, f"find {TOPOLOGY} -type l") == []  # path routing counts on it
     assert shell(stack, "find /sys/module/amdgpu -writable -o -xtype l -o ! -user root") == []
 
 

@@ -34,6 +34,9 @@ TEST(changing_names)
     assert_fails(mkdir("/dev/dri", 0755), EEXIST);
     assert_fails(mkdir(NEW_FILE, 0755), EACCES);
     assert_fails(mkdir(NEW_FILE "/deeper", 0755), ENOENT);
+    assert_fails(mkdir(TOPOLOGY "/new", 0755), EACCES);
+    assert_fails(mkdir(TOPOLOGY "/new/deeper", 0755), ENOENT);
+    assert_fails(mkdir(TOPOLOGY "/generation_id/new", 0755), ENOTDIR);
     assert_fails(mkfifo(NEW_FILE, 0600), EACCES);
     assert_fails(symlink("target", NEW_FILE), EACCES);
     assert_fails(unlink("/dev/kfd"), EACCES);

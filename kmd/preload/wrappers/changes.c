@@ -25,7 +25,9 @@ static bool permit(struct route *route, int dirfd, const char **path, bool follo
     if (route->kind == ROUTE_ERROR)
         errno = route->error;
     else if (route_is_emulated(route))
-        errno = host_lstat(route->real, &status) == 0 ? refusal.if_present : refusal.if_absent;
+        errno = host_lstat(route->real, &status) == 0
+                    ? refusal.if_present
+                    : route_error_if_absent(route, refusal.if_absent);
     else
         *path = route->real;
     return route->kind == ROUTE_HOST || route->kind == ROUTE_DETOUR;
