@@ -141,3 +141,38 @@ def test_a_container_needs_no_sysfs():
                       "sh", "-c", "cat /sys/dev/char/226:128/device/vendor; ls /sys/class",
                       preload=False)
     assert result.stdout.split() == ["0x1002", "drm", "hwmon", "kfd"]
+
+
+RANDOM_PATHS = """if True:
+    import os, random, stat
+    random.seed(1)
+    def attempt(function, *arguments):
+        try:
+            return function(*arguments)
+        except OSError as error:
+            return error.strerror
+    for _ in range(3000):
+        path = "/sys"
+        for _ in range(random.randrange(1, 9)):
+            names = sorted(os.listdir(path)) if os.path.isdir(path) else []
+            longer = path + "/" + random.choice(names * 8 + ["..", "..", ".", "", "missing"])
+            path = longer if os.path.realpath(longer).startswith("/sys") else path
+        head, tail = os.path.split(path)
+        directory = attempt(os.open, head, os.O_DIRECTORY)
+        print(path, attempt(os.readlink, path), attempt(lambda: stat.S_IFMT(os.lstat(path).st_mode)),
+              attempt(lambda: os.close(os.open(path, os.O_NOFOLLOW))))
+        if isinstance(directory, int):
+            print(attempt(lambda: stat.S_IFMT(os.stat(tail, dir_fd=directory).st_mode)),
+                  os.readlink(f"/proc/self/fd/{directory}"))
+            os.close(directory)
+"""
+
+
+def test_random_paths_resolve_as_the_kernel_resolves_them(tmp_path):
+    HOST.require("bwrap")
+    HOST.run(built("bin/kmd"), "export", tmp_path / "tree", preload=False)
+    enter, walk = ["bwrap", "--dev-bind", "/", "/"], [sys.executable, "-c", RANDOM_PATHS]
+    kernel = HOST.run(*enter, "--bind", tmp_path / "tree/sys", "/sys", *walk, preload=False)
+    ours = HOST.run(*enter, "--tmpfs", "/sys", built("bin/kmd"), "run", *walk, preload=False)
+    assert "Not a directory" in kernel.stdout and "/topology/" in kernel.stdout
+    assert ours.stdout.splitlines() == kernel.stdout.splitlines()
