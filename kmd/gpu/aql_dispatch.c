@@ -23,16 +23,16 @@ static bool set_user_data(struct queue *queue, const struct aql_packet *packet, 
     uint32_t private_size = (uint32_t)round_up(packet->dispatch.private_segment_size, 4);
     const struct {
         enum kernel_property property;
-        const void *value;
         unsigned dwords;
+        const void *value;
     } inputs[] = {
-        {KERNEL_PRIVATE_SEGMENT_BUFFER, scratch_buffer, 4},
-        {KERNEL_DISPATCH_POINTER, &address, 2},
-        {KERNEL_QUEUE_POINTER, &queue_address, 2},
-        {KERNEL_KERNARG_POINTER, &packet->kernarg_address, 2},
-        {KERNEL_DISPATCH_ID, &dispatch_id, 2},
-        {KERNEL_FLAT_SCRATCH_INIT, &launch->scratch_base, 2},
-        {KERNEL_PRIVATE_SEGMENT_SIZE, &private_size, 1},
+        {KERNEL_PRIVATE_SEGMENT_BUFFER, 4, scratch_buffer},
+        {KERNEL_DISPATCH_POINTER, 2, &address},
+        {KERNEL_QUEUE_POINTER, 2, &queue_address},
+        {KERNEL_KERNARG_POINTER, 2, &packet->kernarg_address},
+        {KERNEL_DISPATCH_ID, 2, &dispatch_id},
+        {KERNEL_FLAT_SCRATCH_INIT, 2, &launch->scratch_base},
+        {KERNEL_PRIVATE_SEGMENT_SIZE, 1, &private_size},
     };
     unsigned used = 0;
     for (size_t i = 0; i < ARRAY_SIZE(inputs); i++) {
