@@ -17,7 +17,7 @@ HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]
 BUILD = Path(os.environ.get("KMD_BUILD_DIR", CHECKOUT / "build")).resolve()
 LIBRARY = BUILD / "lib/libkmd.so"
-CAPTURES = Path(os.environ.get("KMD_CAPTURES_DIR", CHECKOUT.parent / "shared/hardware"))
+CAPTURES = HERE / "hardware"
 
 TARGETS = {
     "mi300x": "gfx942",
@@ -57,8 +57,6 @@ def sample(profile: str) -> Path:
 
 def capture(card: str) -> Any:
     """Values read from a real card."""
-    if not CAPTURES.is_dir():
-        missing(f"the hardware captures in {CAPTURES}")
     return json.loads((CAPTURES / f"{card}.json").read_text())
 
 

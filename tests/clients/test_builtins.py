@@ -31,9 +31,8 @@ OTHER_SECTION_WINS = {
 
 
 def having(name):
-    """The cards whose capture has a section; all, if the captures are not there to ask."""
-    return [card for card in CARDS
-            if not CAPTURES.is_dir() or f'"{name}"' in (CAPTURES / f"{card}.json").read_text()]
+    """The cards whose capture has a section."""
+    return [card for card in CARDS if name in capture(card)]
 
 
 def assert_agrees(card, ours, real):
@@ -42,7 +41,6 @@ def assert_agrees(card, ours, real):
 
 
 def test_every_captured_card_is_built_in():
-    capture("mi300x")
     assert sorted(path.stem for path in CAPTURES.glob("*.json")) == CARDS
 
 
