@@ -25,9 +25,9 @@ if(KMD_SANITIZE)
 endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL)
-  # Here the library is a tool: it must be fast, and load into any process, whatever the parent's flags.
-  add_compile_options(-O2 -fno-sanitize=all)
-  add_link_options(-fno-sanitize=all)
+  # Here the library is a tool: whatever the parent's flags, it must be fast, exact and load anywhere.
+  add_compile_options(-O2 -fno-sanitize=all -fno-fast-math)
+  add_link_options(-fno-sanitize=all -fno-fast-math)
 endif()
 
 find_package(Threads REQUIRED)

@@ -8,6 +8,7 @@ import pytest
 
 from harness import CONDA, SID, TARGETS, capture, program, sample
 from sid_programs import hip_cases
+from topology import export, kmd
 
 CDNA = ["mi300x", "mi210"]
 RDNA = [profile for profile in TARGETS if profile not in CDNA]
@@ -48,6 +49,38 @@ def test_cases_on_one_thread():
 
 def test_cases_without_sdma():
     run("rx7900xtx", env={"HSA_ENABLE_SDMA": 0}, timeout=600)
+
+
+def run_on(machine, profile, tmp_path, *arguments, **options):
+    """Runs the program that was built for a profile on another machine of the same target."""
+    (tmp_path / "machine.json").write_text(json.dumps(machine))
+    result = SID.run(hip_cases(profile), *arguments, profile=tmp_path / "machine.json", timeout=600,
+                     **options)
+    assert result.stderr == ""
+
+
+@pytest.mark.parametrize("profile, changes", [
+    ("mi300x", {"extends": "mi300x-cpx"}),
+    ("mi300x", {"extends": "mi300a"}),
+    ("mi300x", {"compute_units": 301}),
+    ("mi210", {"compute_units": 3}),
+    ("rx7900xtx", {"compute_units": 70}),
+    ("rx7900xtx", {"large_bar": False}),
+], ids=lambda value: value if isinstance(value, str) else "{}={}".format(*next(iter(value.items()))))
+def test_cases_on_unusual_cards(profile, changes, tmp_path):
+    run_on({"version": 1, "extends": profile, **changes}, profile, tmp_path)
+
+
+def test_cases_on_a_captured_machine(tmp_path):
+    export("mi308x-cpx", tmp_path / "tree")
+    captured = json.loads(kmd("capture", "--root", tmp_path / "tree"))
+    run_on(captured, "mi300x", tmp_path, env={"HIP_VISIBLE_DEVICES": 3})
+    run_on(captured, "mi300x", tmp_path, "peer_access")
+
+
+def test_peer_copies_with_no_peer_access(tmp_path):
+    run_on({"version": 1, "extends": "rx7900xtx", "large_bar": False}, "rx7900xtx", tmp_path,
+           "peer_copies", env={"KMD_GPUS": 2})
 
 
 @pytest.mark.parametrize("case", ["hiprtc_modules_replace_one_another", "partial_workgroups"])

@@ -43,10 +43,12 @@ def miopen_gtest(job: Job) -> Outcomes:
 def miopen_driver(job: Job) -> Outcomes:
     shape = "-n 2 -c 8 -H 14 -W 14 -k 16 -y 3 -x 3 -p 1 -q 1".split()
     directions = {"forward": "1", "backward-data": "2", "backward-weights": "4"}
+    # rocBLAS ends the process on a GPU that it was not built for.
+    has_gemm = int(job.profile in PREBUILT_PROFILES)
     outcomes = {}
     for kind in ["conv"] if job.quick else ["conv", "convfp16", "convbfp16"]:
         for direction, flag in directions.items():
-            command = job.command("MIOPEN_DRIVER_USE_GPU_REFERENCE=0",
+            command = job.command("MIOPEN_DRIVER_USE_GPU_REFERENCE=0", f"MIOPEN_DEBUG_CONV_GEMM={has_gemm}",
                                   f"{PROGRAMS}/libmiopen1-tests/MIOpenDriver", kind, *shape,
                                   "-F", flag, "-i", "1", "-V", "1")
             try:

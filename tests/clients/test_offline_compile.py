@@ -1,0 +1,47 @@
+"""The recipe of docs/offline-compile.md, run as it is written."""
+
+import re
+import sqlite3
+from contextlib import closing
+
+from harness import CHECKOUT, SID, built
+
+PAGE = (CHECKOUT / "docs/offline-compile.md").read_text()
+[PROFILE] = re.findall(r"```json\n(.*?)```", PAGE, re.S)
+[RECIPE] = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
+[CACHE] = re.findall(r"`(kernels/\S+)`", PAGE)
+
+
+def kernels_in(cache):
+    with closing(sqlite3.connect(cache)) as database:
+        return database.execute("SELECT kernel_name, kernel_args, kernel_hash FROM kern_db").fetchall()
+
+
+def test_the_recipe(tmp_path):
+    def run(script):
+        path = f"{built('bin/kmd').parent}:/usr/libexec/rocm/libmiopen1-tests:/usr/bin"
+        return SID.run("sh", "-ec", script, preload=False, cwd=tmp_path, timeout=600, env={
+            "PATH": path, "HOME": tmp_path, "MIOPEN_LOG_LEVEL": 6, "MIOPEN_DEBUG_CONV_GEMM": 0,
+            "MIOPEN_DRIVER_USE_GPU_REFERENCE": 0})
+
+    def databases():
+        return [*tmp_path.rglob("*.ufdb*"), *tmp_path.rglob("*.udb*")]
+
+    (tmp_path / "gpu.json").write_text(PROFILE)
+    first = run(RECIPE).stderr
+    kernels = kernels_in(tmp_path / CACHE)
+    assert 0 < len(kernels) <= first.count("[SaveBinary]")
+    assert all("gfx942" in arguments for _, arguments, _ in kernels)
+    [notice] = re.findall("^libkmd: .*", first, re.M)
+    assert "not computed" in notice
+
+    second = run(RECIPE).stderr
+    assert "Successfully loaded binary" in second and "[SaveBinary]" not in second
+    assert databases() == []
+
+    # As on the real GPU: the cached kernels give right results, and the timings are recorded.
+    for_real = RECIPE.replace("skip", "run").replace("-V 0", "-V 1")
+    result = run(for_real.replace("MIOPEN_USER_DB_PATH=$timings", ""))
+    assert result.stdout.count("Verifies OK on CPU reference") == 3
+    assert kernels_in(tmp_path / CACHE) == kernels
+    assert databases() != []
