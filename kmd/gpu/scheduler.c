@@ -8,11 +8,17 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 
 /* Work comes in bursts, so a thread spins this long before it sleeps. */
 #define SPIN_TIME (100 * MICROSECOND)
 #define SHORTEST_NAP (50 * MICROSECOND)
 #define LONGEST_NAP (8 * MILLISECOND)
+/* A yield that takes longer than this has let another thread run. */
+#define SLOW_YIELD (50 * MICROSECOND)
+/* About what a runtime needs to see a completion and submit again. */
+#define TURNAROUND (20 * MICROSECOND)
+#define LONGEST_CROWDING (100 * MILLISECOND)
 
 void scheduler_init(struct scheduler *scheduler)
 {
@@ -30,6 +36,30 @@ static void nap(atomic_uint *counter, unsigned seen, uint64_t waiting_since)
     uint64_t start = now();
     uint64_t length = min_u64(max_u64((start - waiting_since) / 8, SHORTEST_NAP), LONGEST_NAP);
     wait_for_change(counter, seen, start + length);
+}
+
+/*
+ * One step of a spin. Runtimes spin too, so yielding to one on the same core loses a whole time
+ * slice, while a timer takes the core back. Yields are then tried only for a small share of the
+ * time.
+ */
+static void give_way(struct scheduler *scheduler, struct queue *queue)
+{
+    uint64_t start = now();
+    if (start < scheduler->crowded_until) {
+        wait_for_change(&queue->wakeups, queue->wakeups, start + TURNAROUND);
+        return;
+    }
+    sched_yield();
+    uint64_t lost = now() - start;
+    if (lost > SLOW_YIELD)
+        scheduler->crowded_until = start + lost + min_u64(32 * lost, LONGEST_CROWDING);
+}
+
+/* By default the kernel may add 50 us to each of a thread's naps. */
+static void make_naps_exact(void)
+{
+    prctl(PR_SET_TIMERSLACK, MICROSECOND);
 }
 
 static bool may_run(const struct queue *queue)
@@ -68,6 +98,7 @@ void scheduler_kick(struct scheduler *scheduler)
 static void *watch_doorbells(void *argument)
 {
     struct scheduler *scheduler = argument;
+    make_naps_exact();
     for (unsigned seen = scheduler->watcher_wakeups; scheduler->watching;
          seen = scheduler->watcher_wakeups) {
         wake_sleepers(scheduler);
@@ -80,7 +111,7 @@ static void wait_for_doorbell(struct scheduler *scheduler, struct queue *queue)
 {
     if (needs_attention(queue))
         return;
-    for (uint64_t start = now(); now() - start < SPIN_TIME; sched_yield()) {
+    for (uint64_t start = now(); now() - start < SPIN_TIME; give_way(scheduler, queue)) {
         if (needs_attention(queue))
             return;
     }
@@ -102,7 +133,7 @@ bool queue_wait(struct queue *queue, uint64_t *since)
     heap_leave(&system->heap, queue->heap_ticket);
     do {
         if (now() - *since < SPIN_TIME) {
-            sched_yield();
+            give_way(scheduler, queue);
         } else {
             scheduler->blocked_count++;
             nap(&scheduler->progress, scheduler->progress, *since);
@@ -123,6 +154,7 @@ static void *run_queue(void *argument)
 {
     struct queue *queue = argument;
     struct gpu_system *system = queue_system(queue);
+    make_naps_exact();
     for (;;) {
         wait_for_doorbell(&system->scheduler, queue);
         if (queue->stopping)

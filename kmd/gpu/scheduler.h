@@ -20,7 +20,8 @@ struct scheduler {
     pthread_t watcher;
     atomic_bool watching;
     atomic_uint watcher_wakeups;
-    atomic_uint_fast64_t last_busy; /* when a queue last went to sleep */
+    atomic_uint_fast64_t last_busy;     /* when a queue last went to sleep */
+    atomic_uint_fast64_t crowded_until; /* other threads want the cores, so nap and do not yield */
 
     /* Queues that wait for a value in memory look again when this advances. */
     atomic_uint progress;
