@@ -22,6 +22,8 @@
 #define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 /* Cleaners of temporary directories remove single files, but none that is younger than this. */
 #define TRUSTED_SECONDS 3600
+/* A tree goes once no process has started on it for this long. */
+#define KEPT_SECONDS (7 * 24 * 3600)
 
 /* Whoever may rename an entry of path or of a directory above it could swap the tree. */
 static bool check_ancestors(char *path, struct profile_error *error)
@@ -80,22 +82,46 @@ static int open_user_directory(const char *temporary, char *path, size_t size,
     return -1;
 }
 
-static bool is_ready(const struct machine *machine, int directory, const char *name)
+static bool is_trusted(int directory, const char *name)
+{
+    struct stat status;
+    return fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode) &&
+           labs(time(NULL) - status.st_mtime) < TRUSTED_SECONDS;
+}
+
+/* Needs the lock, as a builder may be about to remove an old tree. */
+static bool renew_trust(const struct machine *machine, int directory, const char *name)
 {
     int root = openat(directory, name, OPEN_DIRECTORY);
     if (root < 0)
         return false;
-    struct stat status;
-    bool ready = fstat(root, &status) == 0 && labs(time(NULL) - status.st_mtime) < TRUSTED_SECONDS;
-    if (!ready && (ready = tree_is_complete(machine, root)))
+    bool is_complete = tree_is_complete(machine, root);
+    if (is_complete)
         futimens(root, NULL);
     close(root);
-    return ready;
+    return is_complete;
+}
+
+static void remove_unused_trees(int directory)
+{
+    struct dirent **entries = NULL;
+    int count = scandirat(directory, ".", &entries, NULL, NULL);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        struct stat status;
+        if (name[0] != '.' && fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            time(NULL) - status.st_mtime > KEPT_SECONDS &&
+            renameat(directory, name, directory, STAGING) == 0)
+            tree_remove(directory, STAGING); /* in place, it would look new and be trusted */
+        free(entries[i]);
+    }
+    free(entries);
 }
 
 static int build(const struct machine *machine, int directory, const char *name)
 {
     tree_remove(directory, STAGING);
+    remove_unused_trees(directory);
     if (mkdirat(directory, STAGING, 0755) != 0)
         return errno;
     int root = openat(directory, STAGING, OPEN_DIRECTORY);
@@ -112,11 +138,12 @@ static int build(const struct machine *machine, int directory, const char *name)
 
 static int find_or_build(const struct machine *machine, int directory, const char *name)
 {
-    if (is_ready(machine, directory, name))
+    if (is_trusted(directory, name))
         return 0;
     if (TEMP_FAILURE_RETRY(flock(directory, LOCK_EX)) != 0)
         return errno;
-    int error = is_ready(machine, directory, name) ? 0 : build(machine, directory, name);
+    bool is_ready = is_trusted(directory, name) || renew_trust(machine, directory, name);
+    int error = is_ready ? 0 : build(machine, directory, name);
     flock(directory, LOCK_UN); /* closing would not do if another thread has forked */
     return error;
 }

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define LAST_FILE "/sys/class/drm/renderD128/device/vendor"
@@ -118,6 +119,26 @@ static void an_old_tree_that_lost_a_file_is_rebuilt(void **state)
     assert_true(finds_tree());
 }
 
+static void a_build_removes_trees_unused_for_a_week(void **state)
+{
+    (void)state;
+    const time_t idle_days[] = {8, 6, 0};
+    char *roots[3];
+    for (unsigned i = 0; i < 3; i++) {
+        struct profile_error error;
+        machine->gpus[0].card.idle_temperature_c += i;
+        roots[i] = sysfs_tree_root(machine, &error);
+        machine->gpus[0].card.idle_temperature_c -= i;
+        struct timespec used = {time(NULL) - idle_days[i] * 24 * 3600, 0};
+        assert_int_equal(utimensat(AT_FDCWD, roots[i], (struct timespec[]){used, used}, 0), 0);
+    }
+    for (unsigned i = 0; i < 3; i++) {
+        assert_int_equal(access(roots[i], F_OK) == 0, idle_days[i] < 7);
+        free(roots[i]);
+    }
+    assert_int_equal(count_matches("libkmd-*/*"), 2);
+}
+
 static void unsafe_places_are_refused(void **state)
 {
     assert_int_equal(mkdir("elsewhere", 0700), 0);
@@ -169,6 +190,7 @@ int main(void)
         SCRATCH_TEST(another_machine_has_another_tree),
         SCRATCH_TEST(a_failed_build_leaves_nothing),
         SCRATCH_TEST(an_old_tree_that_lost_a_file_is_rebuilt),
+        SCRATCH_TEST(a_build_removes_trees_unused_for_a_week),
         SCRATCH_TEST(unsafe_places_are_refused),
         SCRATCH_TEST(another_users_directory_is_refused),
         SCRATCH_TEST(unusable_places_are_named),
