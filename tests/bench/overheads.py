@@ -94,22 +94,29 @@ def run_rocminfo(session: Session, profile: str, temporary: str) -> Process:
     return process
 
 
-def rocminfo(session: Session) -> Iterator[Row]:
-    for profile, gpus in ((session.profiles[0], "one GPU"), (EIGHT_GPUS, "8 GPUs")):
-        plain, cold, warm = [], [], []
-        for _ in rounds(session):
-            plain.append(run_once(session, "rocminfo"))
-            with tempfile.TemporaryDirectory(dir=session.scratch) as temporary:
-                cold.append(run_rocminfo(session, profile, temporary))
+def rocminfo_on(session: Session, profile: str) -> Iterator[Row]:
+    plain, cold, warm = [], [], []
+    for _ in rounds(session)[:3]:
+        with tempfile.TemporaryDirectory(dir=session.scratch) as temporary:
+            cold.append(run_rocminfo(session, profile, temporary))
+            tree_kib = int(subprocess.check_output(["du", "-sk", temporary]).split()[0])
+            for _ in range(session.repetitions):
+                plain.append(run_once(session, "rocminfo"))
                 warm.append(run_rocminfo(session, profile, temporary))
-                tree_kib = int(subprocess.check_output(["du", "-sk", temporary]).split()[0])
-        yield time_row(f"`rocminfo`, {gpus}, warm", fastest(warm), fastest(plain),
-                       None if profile == EIGHT_GPUS else at_most(2))
-        yield time_row(f"`rocminfo`, {gpus}, cold", fastest(cold), fastest(plain), None,
-                       f"writes {tree_kib * 1024 / 1e6:.1f} MB of sysfs")
-    ours, baseline = (max(run.peak_bytes for run in runs) / 1e6 for runs in (cold + warm, plain))
-    yield Row("Peak memory added to `rocminfo` by 8 GPUs", ours - baseline, Target("under", 20, " MB"),
-              f"{ours:.1f} MB", f"{baseline:.1f} MB", "the runtime's own included")
+    yield time_row(f"`rocminfo` on `{profile}`, warm", fastest(warm), fastest(plain),
+                   None if profile == EIGHT_GPUS else at_most(2))
+    yield time_row(f"`rocminfo` on `{profile}`, cold", fastest(cold), fastest(plain), None,
+                   f"writes {tree_kib * 1024 / 1e6:.1f} MB of sysfs")
+    if profile == EIGHT_GPUS:
+        ours, theirs = (max(run.peak_bytes for run in runs) / 1e6 for runs in (cold + warm, plain))
+        yield Row("Peak memory added to `rocminfo` by 8 GPUs", ours - theirs,
+                  Target("under", 20, " MB"), f"{ours:.1f} MB", f"{theirs:.1f} MB",
+                  "the runtime's own included")
+
+
+def rocminfo(session: Session) -> Iterator[Row]:
+    for profile in (*session.profiles, EIGHT_GPUS):
+        yield from rocminfo_on(session, profile)
 
 
 GROUPS = {"memcpy": copies, "rocminfo": rocminfo, "find": find, "compile": compile_, "idle": idle,
