@@ -4,7 +4,7 @@ import fcntl
 import hashlib
 from pathlib import Path
 
-from harness import BUILD, HERE, SID, TARGETS
+from harness import BUILD, HERE, SID, capture
 
 # HIP's headers refuse wave64 on RDNA, though the compiler and the GPU have it.
 WAVE64 = ["-mwavefrontsize64", "-U__AMDGCN_WAVEFRONT_SIZE", "-D__AMDGCN_WAVEFRONT_SIZE=32"]
@@ -40,9 +40,10 @@ def build(name: str, directory: Path, command: list[str]) -> Path:
 
 def hip_cases(profile: str, variant: str = "O3") -> Path:
     """The program made from hip/main.hip."""
+    target = capture(profile)["rocminfo"]["Name"]
     return build(f"hip-{profile}-{variant}", HERE / "hip",
                  ["hipcc", "-std=c++20", *HIP_VARIANTS[variant], str(HERE / "hip/main.hip"),
-                  f"--offload-arch={TARGETS[profile]}", "-lhiprtc"])
+                  f"--offload-arch={target}", "-lhiprtc"])
 
 
 def opencl_cases() -> Path:

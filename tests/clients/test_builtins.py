@@ -67,6 +67,12 @@ def test_rocminfo(card):
     assert re.findall(r"amdgcn-amd-amdhsa--\S+", agent)[0] == real["ISA Info"][0]
 
 
+@pytest.mark.parametrize("name", BUILTINS)
+def test_the_runtimes_own_kernels_run(name):
+    over_half_gib = (json.loads(kmd("show", name))["gpus"][0]["vram"] >> 31) + 1
+    assert SID.run(program("hsa/vram_footprint"), over_half_gib, profile=name).stderr == ""
+
+
 @pytest.mark.parametrize("card", having("drm_dev_info"))
 def test_drm_device_info(card):
     families = {"AI": 141, "NV": 143, "GC_11_0_0": 145, "GC_11_0_1": 148, "GC_11_5_0": 150,

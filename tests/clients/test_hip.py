@@ -43,6 +43,12 @@ def test_cases(profile, variant):
     assert int(run(profile, "print_wave_size", variant=variant).stdout) == wave_size
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("card", ["mi50", "mi100", "rx5700xt", "rx7800xt", "rx7600", "780m", "890m"])
+def test_cases_on_the_other_targets(card):
+    assert run(card, timeout=600).stderr == ""
+
+
 def test_cases_on_one_thread():
     run("mi300x", env={"KMD_THREADS": 1}, timeout=600)
 

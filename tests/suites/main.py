@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from excuses import excuse_for
 from gtest import FAILED, OUTCOMES, TIMED_OUT
 from suites import SUITES, Job
 
@@ -42,12 +43,13 @@ def run(name: str, profile: str, options: argparse.Namespace) -> bool:
     print(ROW.format(name, profile, *counts, round(time.monotonic() - start),
                      round(processor_seconds() - processor_start)), flush=True)
 
-    problems = {case: outcome for case, outcome in outcomes.items() if outcome in (FAILED, TIMED_OUT)}
-    for case, outcome in problems.items():
-        print(f"  {outcome}: {case}")
-    if problems:
+    excuses = {case: excuse_for(name, profile, case)
+               for case, outcome in outcomes.items() if outcome in (FAILED, TIMED_OUT)}
+    for case, excuse in excuses.items():
+        print(f"  {outcomes[case]}: {case}" + (f" (known: {excuse})" if excuse else ""))
+    if excuses:
         print(f"  see {log_path}", flush=True)
-    return not problems
+    return all(excuses.values())
 
 
 def main() -> int:
