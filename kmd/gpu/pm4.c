@@ -74,11 +74,17 @@ static bool write_data(struct stream *stream, struct body body)
 {
     if (!selects_memory(bits(body.word[0], 11, 8)))
         return unsupported(stream, "WRITE_DATA to a register");
-    uint64_t step = bits(body.word[0], 16, 16) ? 0 : sizeof(uint32_t);
-    for (size_t i = 3; i < body.count; i++) {
-        if (!queue_store(stream->queue, packet_u64(&body.word[1]) + (i - 3) * step,
-                         sizeof(uint32_t), body.word[i]))
+    bool advances = !bits(body.word[0], 16, 16);
+    uint64_t address = packet_u64(&body.word[1]);
+    for (size_t i = 3; i < body.count;) {
+        /* A doorbell's two halves must land together. */
+        bool is_pair = advances && address % sizeof(uint64_t) == 0 && i + 1 < body.count;
+        unsigned size = is_pair ? sizeof(uint64_t) : sizeof(uint32_t);
+        if (!queue_store(stream->queue, address, size,
+                         is_pair ? packet_u64(&body.word[i]) : body.word[i]))
             return false;
+        address += advances ? size : 0;
+        i += size / sizeof(uint32_t);
     }
     return true;
 }

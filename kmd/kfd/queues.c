@@ -39,6 +39,17 @@ static bool checks_buffers(const struct kfd_process *process)
     return process->system->machine->kfd_minor_version >= FIRST_VERSION_WITH_BUFFER_CHECKS;
 }
 
+/*
+ * ROCm 6.3 and 6.4 give gfx1151 256 KiB of registers for each CU, as the drivers of their day did,
+ * and later ones 384 KiB. Nothing is saved there, so both are let through.
+ */
+static uint64_t least_save_area_size(const struct machine_gpu *info)
+{
+    uint64_t excess =
+        info->gfx_target_version == 110501 ? info->simd_count / info->simd_per_cu * 128 * KIB : 0;
+    return info->cwsr_size - min_u64(excess, info->cwsr_size);
+}
+
 static bool has_valid_buffers(struct vm *vm, const struct kfd_create_queue *args,
                               enum queue_kind kind)
 {
@@ -55,7 +66,7 @@ static bool has_valid_buffers(struct vm *vm, const struct kfd_create_queue *args
             (args->eop_buffer_size >= EOP_BUFFER_SIZE &&
              is_own_mapping(vm, args->eop_buffer_address, args->eop_buffer_size))) &&
            args->ctl_stack_size == info->ctl_stack_size &&
-           args->ctx_save_restore_size >= info->cwsr_size &&
+           args->ctx_save_restore_size >= least_save_area_size(info) &&
            vm->memory.resolve(&vm->memory, args->ctx_save_restore_address, MEMORY_READ, &span);
 }
 

@@ -1,0 +1,139 @@
+/*
+ * Any code under any launch. Each region of GPU memory is a block of its own on the heap, so the
+ * sanitizer guards its ends. The code ends where its page does.
+ */
+#include "kmd/base/util.h"
+#include "kmd/shader/shader.h"
+#include "tests/fuzz/input.h"
+
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+
+#define PAGE 4096
+#define SCRATCH_WAVES 4
+
+enum region {
+    DATA, /* at 0, where registers that were never written point */
+    READ_ONLY,
+    CODE,
+    SCRATCH,
+    REGION_COUNT
+};
+
+static struct memory_span regions[REGION_COUNT] = {
+    [DATA] = {0, 2 * PAGE, NULL, MEMORY_READ | MEMORY_WRITE},
+    [READ_ONLY] = {2 * PAGE, PAGE, NULL, MEMORY_READ},
+    [CODE] = {16 * PAGE, PAGE, NULL, MEMORY_READ | MEMORY_EXECUTE},
+    [SCRATCH] = {32 * PAGE, SCRATCH_WAVES *PAGE, NULL, MEMORY_READ | MEMORY_WRITE},
+};
+
+static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_access access,
+                    struct memory_span *span)
+{
+    (void)memory;
+    for (size_t i = 0; i < REGION_COUNT; i++) {
+        *span = regions[i];
+        if (address - span->start < span->size)
+            return span->access & access;
+    }
+    return false;
+}
+
+static const uint32_t targets[] = {90006,  90008,  90010,  90402,  90500,
+                                   100100, 100300, 110000, 110501, 120001};
+static struct shader_core *cores[ARRAY_SIZE(targets)];
+static struct shader_memory memory = {.resolve = resolve};
+static uint8_t pattern[PAGE];
+static atomic_bool cancel;
+static timer_t timer;
+
+static void on_timer(int signal_number)
+{
+    (void)signal_number;
+    cancel = true;
+}
+
+static void on_interrupt(void *context, uint32_t payload)
+{
+    (void)context, (void)payload;
+}
+
+int LLVMFuzzerInitialize(void)
+{
+    for (size_t i = 0; i < REGION_COUNT; i++)
+        regions[i].host = aligned_alloc(PAGE, regions[i].size);
+    for (size_t i = 0; i < PAGE; i++)
+        pattern[i] = i * i * 0x9e3779b1 >> 16;
+    memcpy(regions[READ_ONLY].host, pattern, PAGE);
+
+    struct shader_pool *pool = shader_pool_create(1);
+    for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+        cores[i] =
+            shader_core_create(&(struct shader_core_config){targets[i], 2, 100000, &memory, pool});
+        REQUIRE(cores[i]);
+    }
+    signal(SIGRTMIN, on_timer);
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN};
+    REQUIRE(timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0);
+    return 0;
+}
+
+/* A sound launch, with a few of its bits flipped. */
+static struct shader_launch take_launch(struct input *input)
+{
+    static const uint32_t sizes[] = {64, 1, 32, 33, 130};
+    uint8_t options = take(input, 1);
+    struct shader_launch launch = {
+        .pgm_rsrc1 = 0xf0000 | 15 << 6 | 31,
+        .pgm_rsrc2 = 1 | 8 << 1 | 1 << 7,
+        .pgm_rsrc3 = 31,
+        .user_data = {0, 0, 2 * PAGE, 0x31027fac, PAGE, 0, 2 * PAGE - 4, 0},
+        .wave32 = bits(options, 0, 0),
+        .lds_size = bits(options, 2, 1) * KIB,
+        .workgroup_size = {TAKE_ONE_OF(input, sizes), 1 + bits(options, 3, 3), 1},
+        .scratch_base = regions[SCRATCH].start,
+        .scratch_wave_size = PAGE,
+        .scratch_waves = bits(options, 4, 4) ? 0 : SCRATCH_WAVES,
+        .shared_aperture = (uint64_t)1 << 48,
+        .private_aperture = (uint64_t)2 << 48,
+        .cancel = &cancel,
+        .interrupt = on_interrupt,
+    };
+    for (int axis = 0; axis < 3; axis++)
+        launch.grid_size[axis] = launch.workgroup_size[axis] + (axis == 0 && bits(options, 5, 5));
+    uint32_t *registers[] = {&launch.pgm_rsrc1, &launch.pgm_rsrc2, &launch.pgm_rsrc3};
+    for (unsigned flips = bits(options, 7, 6); flips; flips--)
+        *TAKE_ONE_OF(input, registers) ^= take(input, 4);
+    return launch;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    struct input input = {bytes, size};
+    size_t target = take(&input, 1) % ARRAY_SIZE(targets);
+    struct shader_launch launch = take_launch(&input);
+    launch.wave32 &= targets[target] >= 100000;
+
+    uint8_t code[PAGE] = {0};
+    size_t length = min_u64(input.size, PAGE) & -4;
+    memcpy(code + PAGE - length, input.bytes, length);
+    memcpy(regions[CODE].host, code, PAGE);
+    memory.code_generation++;
+    launch.entry = regions[CODE].start + PAGE - length;
+    memset(regions[DATA].host, 0, PAGE);
+    memcpy(regions[DATA].host + PAGE, pattern, PAGE);
+    memset(regions[SCRATCH].host, 0, regions[SCRATCH].size);
+
+    struct shader_result result = {0};
+    cancel = false;
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 2000000}, NULL);
+    shader_run(cores[target], &launch, &result);
+    timer_settime(timer, 0, &(struct itimerspec){0}, NULL);
+
+    REQUIRE(result.status != SHADER_OUT_OF_HOST_MEMORY);
+    REQUIRE(result.status != SHADER_ILLEGAL_INSTRUCTION || result.detail[0]);
+    REQUIRE(memcmp(regions[READ_ONLY].host, pattern, PAGE) == 0);
+    REQUIRE(memcmp(regions[CODE].host, code, PAGE) == 0);
+    return 0;
+}

@@ -1,0 +1,150 @@
+/* Shared virtual memory, as amdkfd's kfd_svm.c has it. */
+#include "kmd/gpu/system.h"
+#include "tests/unit/driver/ring.h"
+
+static int call_svm(uint32_t operation, uint64_t address, uint64_t size,
+                    struct kfd_svm_attribute *attribute)
+{
+    uint64_t words[] = {address, size, join_u64(operation, 1),
+                        join_u64(attribute->type, attribute->value)};
+    int result = kfd_call(KFD_REQUEST(SVM) + (sizeof *attribute << _IOC_SIZESHIFT), words);
+    memcpy(attribute, &words[3], sizeof *attribute);
+    return result;
+}
+
+static int set(uint64_t address, uint64_t size, uint32_t type, uint32_t value)
+{
+    return call_svm(KFD_SVM_SET, address, size, &(struct kfd_svm_attribute){type, value});
+}
+
+static struct kfd_svm_attribute get(uint64_t address, uint64_t size, uint32_t type)
+{
+    struct kfd_svm_attribute attribute = {type, rig.gpu_id};
+    assert_ok(call_svm(KFD_SVM_GET, address, size, &attribute));
+    return attribute;
+}
+
+static uint64_t begin(bool xnack)
+{
+    start(MI300X);
+    assert_ok(KFD(SET_XNACK_MODE, xnack));
+    return (uintptr_t)host_pages(4 * PAGE);
+}
+
+TEST(bad_requests_are_refused)
+{
+    uint64_t pages = begin(false);
+    assert_errno(set(pages + 1, PAGE, KFD_SVM_GRANULARITY, 1), EINVAL);
+    assert_errno(set(pages, 1, KFD_SVM_GRANULARITY, 1), EINVAL);
+    assert_errno(set(pages, 0, KFD_SVM_GRANULARITY, 1), EINVAL);
+    assert_errno(set(pages, PAGE, KFD_SVM_GRANULARITY + 1, 1), EINVAL);
+    assert_errno(set(pages, PAGE, KFD_SVM_ACCESS, NO_SUCH_GPU), EINVAL);
+    assert_errno(set(pages, PAGE, KFD_SVM_PREFETCH_LOCATION, KFD_SVM_ANYWHERE), EINVAL);
+    assert_errno(set(PAGE, PAGE, KFD_SVM_GRANULARITY, 1), EFAULT);
+    assert_errno(set(pages, -PAGE, KFD_SVM_GRANULARITY, 1), EFAULT);
+    assert_errno(set(allocate(PAGE, KFD_MEM_GTT).address, PAGE, KFD_SVM_GRANULARITY, 1),
+                 EADDRINUSE);
+    assert_errno(KFD(SVM, pages, PAGE, KFD_SVM_SET, 1), EINVAL); /* the attribute is missing */
+}
+
+TEST(new_pages_have_the_defaults)
+{
+    uint64_t pages = begin(false);
+    assert_int_equal(get(pages, PAGE, KFD_SVM_PREFERRED_LOCATION).value, KFD_SVM_ANYWHERE);
+    assert_int_equal(get(pages, PAGE, KFD_SVM_SET_FLAGS).value, 3);
+    assert_int_equal(get(pages, PAGE, KFD_SVM_GRANULARITY).value, 9);
+    assert_int_equal(get(pages, PAGE, KFD_SVM_ACCESS).type, KFD_SVM_NO_ACCESS);
+    assert_ok(KFD(SET_XNACK_MODE, 1));
+    assert_int_equal(get(pages, PAGE, KFD_SVM_ACCESS).type, KFD_SVM_ACCESS);
+}
+
+TEST(a_query_gives_what_its_ranges_have_in_common)
+{
+    uint64_t pages = begin(false);
+    assert_ok(set(pages, 3 * PAGE, KFD_SVM_PREFETCH_LOCATION, rig.gpu_id));
+    assert_ok(set(pages + PAGE, PAGE, KFD_SVM_PREFETCH_LOCATION, KFD_SVM_IN_SYSTEM_MEMORY));
+    assert_ok(set(pages + PAGE, 2 * PAGE, KFD_SVM_SET_FLAGS, KFD_SVM_GPU_READ_ONLY));
+    assert_ok(set(pages + 2 * PAGE, PAGE, KFD_SVM_GRANULARITY, 4));
+
+    assert_int_equal(get(pages + 2 * PAGE, PAGE, KFD_SVM_PREFETCH_LOCATION).value, rig.gpu_id);
+    assert_int_equal(get(pages, 2 * PAGE, KFD_SVM_PREFETCH_LOCATION).value, KFD_SVM_ANYWHERE);
+    assert_int_equal(get(pages + PAGE, 2 * PAGE, KFD_SVM_SET_FLAGS).value, 3 | 8);
+    assert_int_equal(get(pages, 3 * PAGE, KFD_SVM_SET_FLAGS).value, 3);
+    assert_int_equal(get(pages, 3 * PAGE, KFD_SVM_CLEAR_FLAGS).value, ~(3u | 8));
+    assert_int_equal(get(pages, 3 * PAGE, KFD_SVM_GRANULARITY).value, 4);
+}
+
+TEST(random_changes_agree_with_a_value_for_each_page)
+{
+    enum {
+        COUNT = 32
+    };
+    start(MI300X);
+    uint64_t pages = (uintptr_t)host_pages(COUNT * PAGE);
+    uint32_t model[COUNT];
+    for (unsigned round = 0, seed = 1; round < 300; round++) {
+        unsigned first = round ? rand_r(&seed) % COUNT : 0;
+        unsigned count = round ? 1 + rand_r(&seed) % (COUNT - first) : COUNT;
+        bool unmaps = rand_r(&seed) % 4 == 0;
+        struct range range = {pages + first * PAGE, count * PAGE};
+        if (unmaps)
+            svm_note_unmap(&gpu_system_current()->svm, range);
+        else
+            assert_ok(set(range.start, range.size, KFD_SVM_GRANULARITY, round % 60));
+        for (unsigned i = first; i < first + count; i++)
+            model[i] = unmaps ? 9 : round % 60;
+        for (unsigned i = 0; i < COUNT; i++)
+            assert_int_equal(get(pages + i * PAGE, PAGE, KFD_SVM_GRANULARITY).value, model[i]);
+    }
+}
+
+TEST(without_xnack_only_granted_pages_can_be_reached)
+{
+    uint64_t pages = begin(false);
+    assert_ok(set(pages, PAGE, KFD_SVM_ACCESS, rig.gpu_id));
+    assert_ok(set(pages + PAGE, PAGE, KFD_SVM_ACCESS_IN_PLACE, rig.gpu_id));
+    write_as_gpu(pages + PAGE, 5);
+    assert_int_equal(*(uint32_t *)(pages + PAGE), 5);
+    assert_int_equal(read_as_gpu(pages), 0);
+    assert_true(fault_of_reading(pages + 2 * PAGE).not_present);
+}
+
+TEST(with_xnack_any_page_can_be_reached_unless_it_is_denied)
+{
+    uint64_t pages = begin(true);
+    assert_ok(set(pages + PAGE, PAGE, KFD_SVM_NO_ACCESS, rig.gpu_id));
+    write_as_gpu(pages, 5);
+    assert_int_equal(*(uint32_t *)pages, 5);
+    assert_true(fault_of_reading(pages + PAGE).not_present);
+}
+
+TEST(a_range_can_be_read_only_for_the_gpu)
+{
+    uint64_t pages = begin(true);
+    assert_ok(set(pages, PAGE, KFD_SVM_SET_FLAGS, KFD_SVM_GPU_READ_ONLY));
+    assert_true(fault_of_writing(pages).read_only);
+}
+
+TEST(the_gpu_is_held_to_the_protection_of_the_pages)
+{
+    uint64_t pages = begin(true);
+    assert_ok(mprotect((void *)(pages + PAGE), PAGE, PROT_READ));
+    write_as_gpu(pages, 1);
+    assert_int_equal(read_as_gpu(pages + PAGE), 0);
+    assert_true(fault_of_writing(pages + PAGE).read_only);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        DRIVER_TEST(bad_requests_are_refused),
+        DRIVER_TEST(new_pages_have_the_defaults),
+        DRIVER_TEST(a_query_gives_what_its_ranges_have_in_common),
+        DRIVER_TEST(random_changes_agree_with_a_value_for_each_page),
+        DRIVER_TEST(without_xnack_only_granted_pages_can_be_reached),
+        DRIVER_TEST(with_xnack_any_page_can_be_reached_unless_it_is_denied),
+        DRIVER_TEST(a_range_can_be_read_only_for_the_gpu),
+        DRIVER_TEST(the_gpu_is_held_to_the_protection_of_the_pages),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
