@@ -1,5 +1,1 @@
-kmd_component(gpu kmd_base)
-if(EXISTS ${PROJECT_SOURCE_DIR}/kmd/shader/CMakeLists.txt)
-  target_link_libraries(kmd_gpu PUBLIC kmd_shader)
-  target_compile_definitions(kmd_gpu PRIVATE KMD_HAS_SHADER)
-endif()
+kmd_component(gpu kmd_base kmd_shader)

@@ -37,6 +37,18 @@ static bool read_kernels(struct settings *settings)
     return false;
 }
 
+static bool read_vector_width(struct settings *settings)
+{
+    static const char names[][9] = {"", "baseline", "avx2", "avx512"};
+    const char *text = getenv("KMD_VECTOR_WIDTH");
+    for (settings->max_width = WIDTH_BEST; settings->max_width <= WIDTH_AVX512;
+         settings->max_width++)
+        if (!text || strcmp(text, names[settings->max_width]) == 0)
+            return true;
+    log_error("KMD_VECTOR_WIDTH is \"%.64s\": expected baseline, avx2 or avx512", text);
+    return false;
+}
+
 static bool read_faults(struct settings *settings)
 {
     char error[256];
@@ -48,5 +60,6 @@ static bool read_faults(struct settings *settings)
 
 bool settings_read(struct settings *settings)
 {
-    return read_threads(settings) && read_kernels(settings) && read_faults(settings);
+    return read_threads(settings) && read_kernels(settings) && read_vector_width(settings) &&
+           read_faults(settings);
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "kmd/base/faults.h"
+#include "kmd/shader/shader.h"
 
 struct settings {
-    unsigned threads;     /* KMD_THREADS */
-    bool skip_kernels;    /* KMD_KERNELS */
-    struct faults faults; /* KMD_FAULTS */
+    unsigned threads;          /* KMD_THREADS */
+    enum lane_width max_width; /* KMD_VECTOR_WIDTH */
+    bool skip_kernels;         /* KMD_KERNELS */
+    struct faults faults;      /* KMD_FAULTS */
 };
 
 /* False, after one line on stderr, if one of them is bad. */

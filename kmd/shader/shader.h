@@ -97,6 +97,14 @@ struct shader_pool;
 struct shader_pool *shader_pool_create(unsigned thread_count);
 void shader_pool_destroy(struct shader_pool *pool);
 
+/* The host's vector instructions. Every width gives the same results. */
+enum lane_width {
+    WIDTH_BEST,
+    WIDTH_BASELINE,
+    WIDTH_AVX2,
+    WIDTH_AVX512,
+};
+
 /* The compute units of one GPU: its instruction set, address space and decoded code. */
 struct shader_core;
 
@@ -106,6 +114,7 @@ struct shader_core_config {
     uint32_t counter_khz; /* s_memrealtime counts CLOCK_MONOTONIC_RAW at this rate */
     struct shader_memory *memory;
     struct shader_pool *pool;
+    enum lane_width max_width; /* lets tests try the narrower ones */
 };
 
 /* NULL if the target is unknown or memory is short. */

@@ -1,0 +1,29 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c ops/*.c matrix/*.c)
+file(GLOB lane_sources CONFIGURE_DEPENDS lanes/*.c)
+
+add_library(kmd_shader STATIC ${sources})
+set_target_properties(kmd_shader PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(kmd_shader PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(kmd_shader PUBLIC kmd_base m)
+# Only explicit fma may fuse, so that every width gives the same bits.
+target_compile_options(kmd_shader PRIVATE -ffp-contract=off)
+
+function(kmd_lanes width)
+  add_library(kmd_lanes_${width} OBJECT ${lane_sources})
+  set_target_properties(kmd_lanes_${width} PROPERTIES C_VISIBILITY_PRESET hidden)
+  target_include_directories(kmd_lanes_${width} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(kmd_lanes_${width} PRIVATE WIDTH=${width})
+  # Full debug information for the expanded kernels would be most of the library.
+  target_compile_options(kmd_lanes_${width} PRIVATE ${ARGN} -ffp-contract=off -fno-trapping-math
+                         -fno-math-errno -fno-stack-protector -g1)
+  if(NOT KMD_SANITIZE)
+    target_compile_options(kmd_lanes_${width} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+  endif()
+  target_sources(kmd_shader PRIVATE $<TARGET_OBJECTS:kmd_lanes_${width}>)
+endfunction()
+
+kmd_lanes(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  kmd_lanes(avx2 -mavx2 -mfma -mf16c -mbmi2)
+  kmd_lanes(avx512 -mavx2 -mfma -mf16c -mbmi2 -mavx512vl -mavx512bw -mavx512dq -mprefer-vector-width=512)
+endif()

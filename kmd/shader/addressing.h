@@ -1,0 +1,77 @@
+/* Where each lane of a memory step goes, in every kind of memory. */
+#pragma once
+
+#include "kmd/shader/memory.h"
+
+/* A buffer descriptor, and how an access to it is checked. */
+struct buffer_view {
+    uint64_t base; /* with the scalar offset */
+    uint32_t stride;
+    uint32_t element_size; /* zero unless swizzled */
+    uint32_t index_stride;
+    bool adds_lane;
+    uint64_t index_limit, offset_limit; /* what an index, and an access's end, must stay within */
+};
+
+struct buffer_view open_buffer(const struct wave *wave, const struct access *access);
+
+/*
+ * The lanes that one piece of host memory serves: those whose upper word is upper, and whose
+ * address less first is at most limit. That difference is their offset from host.
+ */
+struct window {
+    uint8_t *host; /* NULL if there are none */
+    uint32_t first, limit, upper;
+};
+
+ALWAYS_INLINE struct window lds_window(const struct wave *wave, const struct access *access,
+                                       uint32_t upper)
+{
+    return (struct window){wave->lds_size ? wave->lds : NULL, (uint32_t)-access->offset,
+                           wave->lds_size - access->size, upper};
+}
+
+/* For addresses that count from origin, around address, where accesses must end by end. */
+ALWAYS_INLINE struct window span_window(struct wave *wave, struct access *access, uint64_t origin,
+                                        uint32_t address, uint64_t end, uint32_t upper)
+{
+    enum memory_access use = access->transfer >= TRANSFER_STORE ? MEMORY_WRITE : MEMORY_READ;
+    const struct memory_span *span =
+        find_span(wave->engine, origin + address, use, &access->span_hint);
+    if (unlikely(!span))
+        return (struct window){0};
+    uint64_t into = origin + address - span->start;
+    uint64_t back = min_u64(into, address), first = address - back;
+    end = min_u64(end, address + min_u64(span->size - into, UINT32_MAX));
+    if (unlikely(end < first + access->size))
+        return (struct window){0};
+    return (struct window){span->host + (into - back), (uint32_t)first,
+                           (uint32_t)(end - first - access->size), upper};
+}
+
+ALWAYS_INLINE struct window global_window(struct wave *wave, struct access *access,
+                                          uint32_t address, uint32_t upper)
+{
+    uint64_t origin =
+        scalar_pair(wave, access->base) + join_u64(0, upper) + (uint64_t)access->offset;
+    return span_window(wave, access, origin, address, 4 * GIB, upper);
+}
+
+/* The window around a lane, in any space. Swizzled memory has none. */
+struct window open_window(struct wave *wave, struct step *step, unsigned lane);
+
+enum place_kind {
+    PLACE_NOWHERE, /* out of range: loads give zero and stores are dropped */
+    PLACE_LDS,
+    PLACE_MEMORY,
+    PLACE_INTERLEAVED, /* memory where the next lane's word, at an equal address, comes next */
+};
+
+struct place {
+    enum place_kind kind;
+    uint64_t address;
+};
+
+/* Of size bytes, from skip bytes into a lane's access. buffer is only for SPACE_BUFFER. */
+struct place locate(struct wave *wave, const struct step *step, const struct buffer_view *buffer,
+                    unsigned lane, uint32_t skip, uint32_t size);

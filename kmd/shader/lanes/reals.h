@@ -1,0 +1,69 @@
+/* The longer floating-point lane operations, in forms that vectorise. */
+#pragma once
+
+#include <float.h>
+#include <tgmath.h>
+
+#include "kmd/shader/lanes/integers.h"
+#include "kmd/shader/lanes/lanes.h"
+
+#define T f32
+#define REAL float
+#define WORD uint32_t
+#define MANTISSA_BITS 23
+#define BIAS 127
+#define DIVISION_SCALE 64
+#define HUGE_QUOTIENT 96
+#define TINY_NUMERATOR 23
+#include "kmd/shader/lanes/reals.inc"
+
+#define T f64
+#define REAL double
+#define WORD uint64_t
+#define MANTISSA_BITS 52
+#define BIAS 1023
+#define DIVISION_SCALE 128
+#define HUGE_QUOTIENT 768
+#define TINY_NUMERATOR 53
+#include "kmd/shader/lanes/reals.inc"
+
+ALWAYS_INLINE float flush_f16(float value)
+{
+    return as_f32(bits_f32(value) & (fabs(value) < 0x1p-14F ? SIGN_32 : UINT32_MAX));
+}
+
+/* NaN gives zero. */
+ALWAYS_INLINE float within(float value, float low, float high)
+{
+    return value == value ? LESSER(GREATER(value, low), high) : 0;
+}
+
+ALWAYS_INLINE float median_f32(float a, float b, float c)
+{
+    float low = least_f32(a, b, false), high = greatest_f32(a, b, false);
+    float median = greatest_f32(low, least_f32(high, c, false), false);
+    return isunordered(a, b) | (c != c) ? least_f32(low, c, false) : median;
+}
+
+/* For f16 values, whose product is exact. An odd last bit marks an inexact sum for the narrowing.
+ */
+ALWAYS_INLINE float fused_to_odd(float a, float b, float c)
+{
+    float exact = a * b, sum = exact + c, part = sum - exact;
+    float error = (exact - (sum - part)) + (c - part);
+    uint32_t truncated = bits_f32(sum) - ((bits_f32(sum) ^ bits_f32(error)) >> 31);
+    return fabs(error) > 0 ? as_f32(truncated | 1) : sum;
+}
+
+struct cube_face {
+    float id, s, t, major;
+};
+
+ALWAYS_INLINE struct cube_face cube_face(float x, float y, float z)
+{
+    if (fabs(z) >= fabs(x) && fabs(z) >= fabs(y))
+        return (struct cube_face){z < 0 ? 5 : 4, z < 0 ? -x : x, -y, z};
+    if (fabs(y) >= fabs(x))
+        return (struct cube_face){y < 0 ? 3 : 2, x, y < 0 ? -z : z, y};
+    return (struct cube_face){x < 0 ? 1 : 0, x < 0 ? z : -z, -y, x};
+}

@@ -1,0 +1,182 @@
+/*
+ * The lane operations that f32 and f64 share, in forms that vectorise. The includer defines T (the
+ * suffix), REAL, WORD, MANTISSA_BITS, BIAS and the division's constants.
+ */
+#define OF(name) PASTE(name, T)
+#define SIGN ((WORD)1 << (8 * sizeof(WORD) - 1))
+#define QUIET ((WORD)1 << (MANTISSA_BITS - 1))
+#define SMALLEST_NORMAL OF(two_to)(1 - BIAS)
+
+/* For the exponent of a normal number. */
+ALWAYS_INLINE REAL OF(two_to)(int32_t exponent)
+{
+    return OF(as)((WORD)(exponent + BIAS) << MANTISSA_BITS);
+}
+
+ALWAYS_INLINE int32_t OF(exponent_field)(REAL value)
+{
+    return (int32_t)((OF(bits)(value) & ~SIGN) >> MANTISSA_BITS);
+}
+
+ALWAYS_INLINE REAL OF(fused)(REAL a, REAL b, REAL c)
+{
+    return fma(a, b, c);
+}
+
+ALWAYS_INLINE REAL OF(flush)(REAL value)
+{
+    return OF(as)(OF(bits)(value) & (fabs(value) < SMALLEST_NORMAL ? SIGN : ~(WORD)0));
+}
+
+/* What a minimum or maximum gives if a or b is NaN, and otherwise number. */
+ALWAYS_INLINE REAL OF(unless_nan)(REAL number, REAL a, REAL b, uint32_t signals)
+{
+    WORD a_nan = a != a ? ~(WORD)0 : 0, b_nan = b != b ? ~(WORD)0 : 0;
+    WORD signalling = (a_nan & ~OF(bits)(a)) | (b_nan & ~OF(bits)(b));
+    REAL result = b != b ? a : number;
+    return (signalling & (signals ? QUIET : 0)) | (a_nan & b_nan) ? a + b : result;
+}
+
+ALWAYS_INLINE REAL OF(least)(REAL a, REAL b, uint32_t signals)
+{
+    WORD zero_sign = a == b ? OF(bits)(a) : 0;
+    return OF(unless_nan)(OF(as)(OF(bits)(a < b ? a : b) | zero_sign), a, b, signals);
+}
+
+ALWAYS_INLINE REAL OF(greatest)(REAL a, REAL b, uint32_t signals)
+{
+    WORD zero_sign = a == b ? OF(bits)(a) : ~(WORD)0;
+    return OF(unless_nan)(OF(as)(OF(bits)(a > b ? a : b) & zero_sign), a, b, signals);
+}
+
+ALWAYS_INLINE REAL OF(below_one)(void)
+{
+    return OF(as)(OF(bits)(1) - 1);
+}
+
+ALWAYS_INLINE REAL OF(fraction)(REAL value, REAL limit)
+{
+    REAL rest = value - floor(value);
+    return rest > limit ? limit : rest;
+}
+
+/* Steps down are short enough to stay exact, so that only the last product rounds. */
+ALWAYS_INLINE REAL OF(scale)(REAL value, int32_t exponent)
+{
+#pragma GCC unroll 2
+    for (int i = 0; i < 2; i++) {
+        int32_t part = exponent > BIAS ? BIAS : 0;
+        part = exponent < 1 - BIAS ? 2 - BIAS + MANTISSA_BITS : part;
+        value *= OF(two_to)(part);
+        exponent -= part;
+    }
+    return value * OF(two_to)(MEDIAN(exponent, 1 - BIAS, BIAS));
+}
+
+ALWAYS_INLINE REAL OF(normalised)(REAL value)
+{
+    return value * (fabs(value) < SMALLEST_NORMAL ? OF(two_to)(MANTISSA_BITS) : 1);
+}
+
+ALWAYS_INLINE REAL OF(significand)(REAL value)
+{
+    WORD kept = OF(bits)(OF(normalised)(value)) & (SIGN | (2 * QUIET - 1));
+    return (value != 0) & (fabs(value) < INFINITY) ? OF(as)(kept | OF(bits)(0.5F)) : value;
+}
+
+ALWAYS_INLINE int32_t OF(binary_exponent)(REAL value)
+{
+    int32_t exponent = OF(exponent_field)(OF(normalised)(value)) - BIAS + 1;
+    exponent -= OF(exponent_field)(value) == 0 ? MANTISSA_BITS : 0;
+    return (exponent > 1 - BIAS - MANTISSA_BITS) & (exponent <= BIAS + 1) ? exponent : 0;
+}
+
+/* In order: sNaN, qNaN, -infinity, -normal, -denormal, -0, +0, and up again to +infinity. */
+ALWAYS_INLINE uint32_t OF(class_bit)(REAL value, REAL smallest_normal)
+{
+    REAL size = fabs(value);
+    WORD both_signs = size == 0 ? 0x60 : 0x90;
+    both_signs = size >= smallest_normal ? 0x108 : both_signs;
+    both_signs = size == INFINITY ? 0x204 : both_signs;
+    WORD bit = both_signs & (OF(bits)(value) & SIGN ? 0x3c : 0x3c0);
+    return (uint32_t)(value != value ? (OF(bits)(value) & QUIET ? 2 : 1) : bit);
+}
+
+/*
+ * A division scales its operands so that no step meets a denormal, and marks whether the quotient
+ * must be scaled back. The manuals scale a huge denominator up, which would overflow.
+ */
+ALWAYS_INLINE bool OF(quotient_is_huge)(REAL denominator, REAL numerator)
+{
+    return OF(exponent_field)(numerator) - OF(exponent_field)(denominator) >= HUGE_QUOTIENT;
+}
+
+ALWAYS_INLINE bool OF(quotient_is_tiny)(REAL denominator, REAL numerator)
+{
+    return fabs(numerator) * OF(two_to)(BIAS - 1) < fabs(denominator);
+}
+
+ALWAYS_INLINE uint32_t OF(division_is_scaled)(REAL denominator, REAL numerator)
+{
+    uint32_t extreme = OF(quotient_is_huge)(denominator, numerator) ? 1 : 0;
+    extreme = OF(quotient_is_tiny)(denominator, numerator) ? 1 : extreme;
+    extreme = numerator == 0 ? 0 : extreme;
+    return denominator == 0 ? 0 : extreme;
+}
+
+ALWAYS_INLINE REAL OF(division_operand)(REAL operand, REAL denominator, REAL numerator)
+{
+    REAL up = OF(two_to)(DIVISION_SCALE), down = OF(two_to)(-DIVISION_SCALE);
+    bool tiny = OF(quotient_is_tiny)(denominator, numerator);
+    REAL factor = fabs(numerator) < OF(two_to)(TINY_NUMERATOR + 1 - BIAS) ? up : 1;
+    factor = tiny ? (operand == numerator ? up : 1) : factor;
+    REAL shrink = tiny ? (operand == denominator ? down : 1) : down;
+    factor = fabs(denominator) > OF(two_to)(BIAS - 1) ? shrink : factor;
+    factor = fabs(denominator) < SMALLEST_NORMAL ? up : factor;
+    if (OF(quotient_is_huge)(denominator, numerator))
+        factor = operand == denominator ? up : 1;
+    factor = numerator == 0 ? NAN : factor;
+    return operand * (denominator == 0 ? NAN : factor);
+}
+
+/* Scaling back may round a second time; what the first rounding dropped then breaks a tie. */
+ALWAYS_INLINE REAL OF(last_division_step)(REAL a, REAL b, REAL c, uint32_t scaled)
+{
+    REAL up = OF(two_to)(DIVISION_SCALE), down = OF(two_to)(-DIVISION_SCALE);
+    REAL sum = fma(a, b, c);
+    REAL small = sum * (scaled ? down : 1);
+    REAL lost = sum - small * up, dropped = fma(a, b, c - sum);
+    REAL tie = OF(two_to)(DIVISION_SCALE - BIAS - MANTISSA_BITS);
+    small = (fabs(lost) == tie) & (lost * up * up * (dropped * up) > 0) ? (sum + lost) * down : small;
+    REAL back = fabs(c) >= 2 ? sum * up : small;
+    return scaled ? back : sum;
+}
+
+ALWAYS_INLINE REAL OF(fix_quotient)(REAL quotient, REAL denominator, REAL numerator)
+{
+    /* The steps make NaN of a quotient that overflows. */
+    REAL size = quotient != quotient ? INFINITY : fabs(quotient);
+    int32_t exponent = OF(exponent_field)(numerator) - OF(exponent_field)(denominator);
+    size = exponent < -BIAS - MANTISSA_BITS ? 0 : size;
+    bool zero = (fabs(denominator) == INFINITY) | (numerator == 0);
+    bool infinite = (denominator == 0) | (fabs(numerator) == INFINITY);
+    size = zero ? 0 : size;
+    size = infinite ? INFINITY : size;
+    REAL result = OF(as)(OF(bits)(size) | ((OF(bits)(denominator) ^ OF(bits)(numerator)) & SIGN));
+    result = zero & infinite ? -NAN : result;
+    result = denominator != denominator ? OF(as)(OF(bits)(denominator) | QUIET) : result;
+    return numerator != numerator ? OF(as)(OF(bits)(numerator) | QUIET) : result;
+}
+
+#undef OF
+#undef SIGN
+#undef QUIET
+#undef SMALLEST_NORMAL
+#undef T
+#undef REAL
+#undef WORD
+#undef MANTISSA_BITS
+#undef BIAS
+#undef DIVISION_SCALE
+#undef HUGE_QUOTIENT
+#undef TINY_NUMERATOR

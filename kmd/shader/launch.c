@@ -1,0 +1,209 @@
+/* The launch ABI: what hardware makes of the compute registers. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "kmd/shader/engine.h"
+#include "kmd/shader/pool.h"
+
+enum {
+    RSRC1_DX10_CLAMP = 1 << 21,
+    RSRC1_IEEE_MODE = 1 << 23,
+    RSRC1_FP16_OVERFLOW = 1 << 26,
+    RSRC2_SCRATCH = 1 << 0,
+    RSRC2_WORKGROUP_ID_X = 1 << 7, /* Y and Z follow */
+    RSRC2_WORKGROUP_INFO = 1 << 10,
+    WAVES_PER_COMPUTE_UNIT = 40,
+    ID_BITS = 10,
+};
+
+__attribute__((format(printf, 2, 3))) static bool refuse(struct dispatch *dispatch,
+                                                         const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(dispatch->result->detail, sizeof(dispatch->result->detail), format, arguments);
+    va_end(arguments);
+    dispatch->result->status = SHADER_BAD_LAUNCH;
+    dispatch->result->pc = dispatch->launch->entry;
+    return false;
+}
+
+static uint32_t initial_mode(const struct isa *isa, uint32_t rsrc1)
+{
+    uint32_t mode = bits(rsrc1, 19, 12) | (rsrc1 & RSRC1_FP16_OVERFLOW ? MODE_FP16_OVERFLOW : 0);
+    if (isa->generation >= 12)
+        return mode;
+    return mode | (rsrc1 & RSRC1_DX10_CLAMP ? MODE_DX10_CLAMP : 0) |
+           (rsrc1 & RSRC1_IEEE_MODE ? MODE_IEEE : 0);
+}
+
+static bool measure_grid(struct dispatch *dispatch)
+{
+    const struct shader_launch *launch = dispatch->launch;
+    const uint32_t *size = launch->workgroup_size;
+    uint64_t items = 1;
+    for (unsigned i = 0; i < 3; i++)
+        items *= min_u64(size[i], MAX_WORKGROUP_SIZE + 1);
+    if (items == 0 || items > MAX_WORKGROUP_SIZE)
+        return refuse(dispatch, "a workgroup of %u x %u x %u work-items; it must have 1 to %d",
+                      size[0], size[1], size[2], MAX_WORKGROUP_SIZE);
+    dispatch->waves_per_workgroup = (uint32_t)div_round_up(items, launch->wave32 ? 32 : 64);
+
+    dispatch->workgroup_count = 1;
+    for (unsigned i = 0; i < 3; i++) {
+        uint64_t count = launch->grid_size[i] / size[i] + (launch->grid_size[i] % size[i] != 0);
+        dispatch->workgroups[i] = count;
+        if (count > UINT32_MAX ||
+            __builtin_mul_overflow(dispatch->workgroup_count, count, &dispatch->workgroup_count) ||
+            dispatch->workgroup_count > INT64_MAX)
+            return refuse(dispatch, "a grid with more workgroups than can be counted");
+    }
+    return true;
+}
+
+bool dispatch_prepare(struct dispatch *dispatch)
+{
+    const struct shader_launch *launch = dispatch->launch;
+    const struct shader_core *core = dispatch->core;
+    const struct isa *isa = core->isa;
+    uint32_t lds_limit = (isa->traits & TRAIT_LARGE_LDS ? 160 : 64) * KIB;
+
+    if (launch->wave32 && isa->generation < 10)
+        return refuse(dispatch, "wave32, which %s does not have", isa->name);
+    if (launch->lds_size > lds_limit)
+        return refuse(dispatch, "%u bytes of LDS, where a workgroup can have %u", launch->lds_size,
+                      lds_limit);
+    if (!measure_grid(dispatch))
+        return false;
+
+    uint64_t waves = (uint64_t)core->config.compute_units * WAVES_PER_COMPUTE_UNIT;
+    waves = min_u64(max_u64(waves, dispatch->waves_per_workgroup), INT32_MAX);
+    dispatch->has_scratch = launch->pgm_rsrc2 & RSRC2_SCRATCH && launch->scratch_waves;
+    if (dispatch->has_scratch)
+        waves = min_u64(waves, launch->scratch_waves);
+    dispatch->seats = (uint32_t)(waves / dispatch->waves_per_workgroup);
+    if (dispatch->seats == 0)
+        return refuse(dispatch, "scratch for %u waves, where a workgroup has %u",
+                      launch->scratch_waves, dispatch->waves_per_workgroup);
+
+    /* With scratch, seats may be scarce: no thread may hold work back that it has no seat for. */
+    uint64_t share = dispatch->workgroup_count / pool_thread_count(core->config.pool);
+    dispatch->batch = dispatch->has_scratch ? 1 : (uint32_t)min_u64(share / 64 + 1, 256);
+    dispatch->mode = initial_mode(isa, launch->pgm_rsrc1);
+    unsigned granule = launch->wave32 || isa->traits & TRAIT_AGPR_OPERANDS ? 8 : 4;
+    dispatch->vgpr_count = (bits(launch->pgm_rsrc1, 5, 0) + 1) * granule;
+    return true;
+}
+
+void workgroup_place(struct workgroup *workgroup, const struct dispatch *dispatch, uint64_t index)
+{
+    const struct shader_launch *launch = dispatch->launch;
+    uint32_t items = 1;
+    for (unsigned i = 0; i < 3; i++) {
+        uint64_t count = dispatch->workgroups[i];
+        uint64_t position = index < count ? index : index % count;
+        index = index < count ? 0 : index / count;
+        uint64_t left = launch->grid_size[i] - position * launch->workgroup_size[i];
+        workgroup->id[i] = launch->first_workgroup[i] + (uint32_t)position;
+        workgroup->size[i] = (uint32_t)min_u64(left, launch->workgroup_size[i]);
+        items *= workgroup->size[i];
+    }
+    workgroup->wave_count = launch->wave32 ? (items + 31) / 32 : (items + 63) / 64;
+    workgroup->live_waves = workgroup->wave_count;
+    workgroup->started_waves = 0;
+    workgroup->waves_at_barrier = 0;
+}
+
+static const uint32_t *packed_ids(struct engine *engine, const uint32_t size[3])
+{
+    if (memcmp(engine->id_shape, size, sizeof(engine->id_shape)) != 0) {
+        uint32_t *id = engine->ids;
+        for (uint32_t z = 0; z < size[2]; z++)
+            for (uint32_t y = 0; y < size[1]; y++)
+                for (uint32_t x = 0; x < size[0]; x++)
+                    *id++ = x | y << ID_BITS | z << 2 * ID_BITS;
+        memcpy(engine->id_shape, size, sizeof(engine->id_shape));
+    }
+    return engine->ids;
+}
+
+static void set_work_item_ids(struct wave *wave, const struct dispatch *dispatch)
+{
+    const uint32_t *size = wave->workgroup->size;
+    size_t first = (size_t)wave->index * wave->lanes;
+    const uint32_t *ids = packed_ids(wave->engine, size) + first;
+    uint64_t active = min_u64((size_t)size[0] * size[1] * size[2] - first, wave->lanes);
+    set_scalar_pair(wave, CODE_EXEC, UINT64_MAX >> (MAX_LANES - active));
+
+    bool packed = dispatch->core->isa->traits & TRAIT_PACKED_IDS;
+    size_t dimensions = min_u64(bits(dispatch->launch->pgm_rsrc2, 12, 11) + 1, 3);
+    uint32_t mask = (1U << ID_BITS * (packed ? dimensions : 1)) - 1;
+    for (size_t n = 0; n < (packed ? 1 : dimensions); n++) {
+        for (size_t half = 0; half < wave->lanes; half += HALF_LANES) {
+            uint32_t *restrict out = &wave->vector[n * wave->lanes + half];
+            const uint32_t *restrict in = ids + half;
+            for (size_t lane = 0; lane < HALF_LANES; lane++)
+                out[lane] = in[lane] >> ID_BITS * n & mask;
+        }
+    }
+}
+
+static void set_trap_temporaries(struct wave *wave, const struct isa *isa, uint32_t rsrc2)
+{
+    uint32_t *ttmp = &wave->scalar[CODE_TTMP];
+    const uint32_t *id = wave->workgroup->id;
+    if (isa->generation >= 12) {
+        bool has_y = rsrc2 & RSRC2_WORKGROUP_ID_X << 1;
+        bool has_z = rsrc2 & RSRC2_WORKGROUP_ID_X << 2;
+        ttmp[7] = (id[1] & 0xffff) | (has_z ? id[2] << 16 : 0);
+        ttmp[8] = wave->index << 25 | (uint32_t)(has_y || has_z) << 30;
+        ttmp[9] = id[0];
+    } else {
+        memcpy(&ttmp[8], id, sizeof(wave->workgroup->id));
+        ttmp[11] = wave->index;
+    }
+}
+
+static void set_scalars(struct wave *wave, const struct dispatch *dispatch)
+{
+    const struct shader_launch *launch = dispatch->launch;
+    const struct workgroup *workgroup = wave->workgroup;
+    const struct isa *isa = dispatch->core->isa;
+    uint32_t rsrc2 = launch->pgm_rsrc2;
+
+    memcpy(wave->scalar, launch->user_data, sizeof(launch->user_data));
+    uint32_t *next = &wave->scalar[bits(rsrc2, 5, 1)];
+    for (unsigned i = 0; i < 3 && isa->generation < 12; i++)
+        if (rsrc2 & RSRC2_WORKGROUP_ID_X << i)
+            *next++ = workgroup->id[i];
+    if (rsrc2 & RSRC2_WORKGROUP_INFO)
+        *next++ = (uint32_t)(wave->index == 0) << 31 |
+                  (isa->generation >= 10 ? wave->index << 20 : 0) | workgroup->wave_count;
+
+    uint64_t slot = (uint64_t)workgroup->seat * dispatch->waves_per_workgroup + wave->index;
+    uint64_t offset = dispatch->has_scratch ? slot * launch->scratch_wave_size : 0;
+    uint64_t base = 0;
+    if (isa->traits & TRAIT_ARCHITECTED_SCRATCH)
+        base = dispatch->has_scratch ? launch->scratch_base + offset : 0;
+    else if (rsrc2 & RSRC2_SCRATCH)
+        *next = (uint32_t)offset;
+    set_scalar_pair(wave, isa->generation == 9 ? CODE_FLAT_SCRATCH : SCALAR_SCRATCH_BASE, base);
+    set_trap_temporaries(wave, isa, rsrc2);
+}
+
+void wave_launch(struct wave *wave, struct workgroup *workgroup, unsigned index)
+{
+    const struct dispatch *dispatch = wave->engine->dispatch;
+    const struct shader_launch *launch = dispatch->launch;
+    wave->lanes = launch->wave32 ? HALF_LANES : MAX_LANES;
+    wave->row_size = wave->lanes * (uint32_t)sizeof(uint32_t);
+    wave->mode = dispatch->mode;
+    wave->index = index;
+    wave->workgroup = workgroup;
+    wave->lds = workgroup->lds;
+    wave->lds_size = (uint32_t)round_up(launch->lds_size, LDS_GRANULE);
+    wave->pc = launch->entry;
+    set_scalars(wave, dispatch);
+    set_work_item_ids(wave, dispatch);
+}
