@@ -6,6 +6,7 @@
 
 #include <CL/cl.h>
 
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -66,7 +67,11 @@ struct Device {
   private:
     void build() const
     {
-        if (clBuildProgram(program, 1, &id, "", nullptr, nullptr) == CL_SUCCESS)
+        // ROCm's OpenCL does not define the macro of its target.
+        const std::string name = property<std::array<char, 256>>(CL_DEVICE_NAME).data();
+        const std::string target = name.starts_with("gfx") ? name.substr(0, name.find(':')) : "cpu";
+        if (clBuildProgram(program, 1, &id, ("-DTARGET_" + target).c_str(), nullptr, nullptr) ==
+            CL_SUCCESS)
             return;
         std::vector<char> log(1 << 20);
         clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, log.size(), log.data(), nullptr);

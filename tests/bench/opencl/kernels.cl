@@ -184,14 +184,14 @@ kernel void blend_u8(global uchar4 *out, global const uchar4 *top, global const 
 
 // c = a times the transpose of b, with the matrix cores. Each wave makes 16 rows of 64 columns, and
 // each of its lanes holds DEPTH consecutive elements of a row of a or b.
-#if defined(__gfx942__)
+#if defined(TARGET_gfx942)
 #define WAVE 64
 #define DEPTH 4
 #define OPERAND half4
 #define SUMS float4
 #define MULTIPLY_ADD(a, b, c) __builtin_amdgcn_mfma_f32_16x16x16f16(a, b, c, 0, 0, 0)
 #define ROW_OF(lane, element) ((lane) / 16 * 4 + (element))
-#elif defined(__gfx1100__)
+#elif defined(TARGET_gfx1100)
 #define WAVE 32
 #define DEPTH 16
 #define OPERAND half16
