@@ -160,7 +160,8 @@ def choose_registers(case: Case, rng: random.Random) -> None:
     case.operands["c"] = (file, rng.choice(places))
     # gfx908 has a fault with constants there, and the assembler refuses them.
     if case.target.name != "gfx908" and case.data_kind == "ordinary" and rng.random() < 0.5:
-        case.constant = rng.choice([0, 7, -16] if case.result_name == "i32" else [0, 0.5, -4.0])
+        constants: list[float] = [0, 7, -16] if case.result_name == "i32" else [0, 0.5, -4.0]
+        case.constant = rng.choice(constants)
 
 
 def random_float(form: Float, rng: random.Random, kind: str, operand: str) -> int:

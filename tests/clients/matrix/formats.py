@@ -81,5 +81,7 @@ FORMATS: dict[str, Format] = {
     "iu8": Integer(8, signed=False),
     "iu4": Integer(4, signed=False),
 }
-GFX942_FORMATS = {**FORMATS, "fp8": Float(4, 3, 8, "negative zero"),
-                  "bf8": Float(5, 2, 16, "negative zero")}
+GFX942_FORMATS: dict[str, Format] = {
+    **FORMATS, "fp8": Float(4, 3, 8, "negative zero"),
+    "bf8": Float(5, 2, 16, "negative zero"),
+}

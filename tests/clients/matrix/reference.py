@@ -98,7 +98,7 @@ def sparse_columns(case: Case) -> list[list[int]]:
 
 def bounds(case: Case, terms: list[float]) -> tuple[float, float]:
     """The least and the greatest result that summing the terms can give."""
-    form, magnitude = case.format("d"), sum(map(abs, terms))
+    form, magnitude = case.format("d"), sum(map(math.fabs, terms))
     if isinstance(form, Integer):
         total, half = sum(terms), 1 << 31
         total = min(max(total, -half), half - 1) if saturates(case) else (total + half) % (2 * half) - half
