@@ -12,10 +12,10 @@
     KERNEL(max_##t, WITH_MODE, T, T, T, U32, greatest_##t(a, b, c))                                \
     BINARY(minimum_##t, ROWS, T, a != a || b != b ? a + b : least_##t(a, b, false))                \
     BINARY(maximum_##t, ROWS, T, a != a || b != b ? a + b : greatest_##t(a, b, false))             \
-    UNARY(floor_##t, ROWS, T, floor(a))                                                            \
-    UNARY(ceil_##t, ROWS, T, ceil(a))                                                              \
-    UNARY(trunc_##t, ROWS, T, trunc(a))                                                            \
-    UNARY(rndne_##t, ROWS, T, rint(a))                                                             \
+    UNARY(floor_##t, ROWS, T, quieted_##t(floor(a)))                                               \
+    UNARY(ceil_##t, ROWS, T, quieted_##t(ceil(a)))                                                 \
+    UNARY(trunc_##t, ROWS, T, quieted_##t(trunc(a)))                                               \
+    UNARY(rndne_##t, ROWS, T, quieted_##t(rint(a)))                                                \
     UNARY(fract_##t, ROWS, T, fraction_##t(a, below_one_##t()))                                    \
     KERNEL(ldexp_##t, COMMON2, T, T, I32, NONE, scale_##t(a, b))                                   \
     UNARY(frexp_mant_##t, ROWS, T, significand_##t(a))                                             \
@@ -43,13 +43,14 @@ REAL_KERNELS(F64, f64, ANY2, ANY3, FIXED_C)
 #undef REAL_KERNELS
 
 TERNARY(mad_f32, ROWS, F32, flush_f32(a * b) + c)
-TERNARY(mad_f16, ROWS, F32, flush_f16(f16_to_f32(f32_to_f16(a * b))) + c)
 TERNARY(fma_f16, ANY3, F32, fused_to_odd(a, b, c))
 BINARY(mul_legacy, ROWS, F32, a == 0 || b == 0 ? 0 : a * b)
 TERNARY(mad_legacy, ROWS, F32, (a == 0 || b == 0 ? 0 : flush_f32(a * b)) + c)
-TERNARY(fma_legacy, ROWS, F32, a == 0 || b == 0 ? c : fused_f32(a, b, c))
+TERNARY(fma_legacy, ROWS, F32, a == 0 || b == 0 ? quieted_f32(c) : fused_f32(a, b, c))
 TERNARY(mullit, ROWS, F32, !(b > -FLT_MAX) || !(c > 0) ? -FLT_MAX : a == 0 || b == 0 ? 0 : a * b)
-TERNARY(med3_f32, ROWS, F32, median_f32(a, b, c))
+TERNARY(med3_f32, ROWS, F32, median_f32(a, b, c, false))
+TERNARY(med3_ieee, ROWS, F32, median_f32(a, b, c, true))
+UNARY(quiet, ROWS, F32, quieted_f32(a))
 UNARY(fract_f16, ROWS, F32, fraction_f32(a, 1 - 0x1p-11F))
 UNARY(flush_f16, ROWS, F32, flush_f16(a))
 BINARY(ldexp_f16, ROWS, U32, bits_f32(scale_f32(as_f32(a), MEDIAN((int32_t)b, -64, 64))))

@@ -28,6 +28,12 @@ ALWAYS_INLINE REAL OF(flush)(REAL value)
     return OF(as)(OF(bits)(value) & (fabs(value) < SMALLEST_NORMAL ? SIGN : ~(WORD)0));
 }
 
+/* For where the host may let a signalling NaN through. */
+ALWAYS_INLINE REAL OF(quieted)(REAL value)
+{
+    return OF(as)(OF(bits)(value) | (value != value ? QUIET : 0));
+}
+
 /* What a minimum or maximum gives if a or b is NaN, and otherwise number. */
 ALWAYS_INLINE REAL OF(unless_nan)(REAL number, REAL a, REAL b, uint32_t signals)
 {
@@ -56,7 +62,7 @@ ALWAYS_INLINE REAL OF(below_one)(void)
 
 ALWAYS_INLINE REAL OF(fraction)(REAL value, REAL limit)
 {
-    REAL rest = value - floor(value);
+    REAL rest = fabs(value - floor(value)); /* when rounding down, x - x is -0 */
     return rest > limit ? limit : rest;
 }
 
@@ -147,7 +153,8 @@ ALWAYS_INLINE REAL OF(last_division_step)(REAL a, REAL b, REAL c, uint32_t scale
     REAL small = sum * (scaled ? down : 1);
     REAL lost = sum - small * up, dropped = fma(a, b, c - sum);
     REAL tie = OF(two_to)(DIVISION_SCALE - BIAS - MANTISSA_BITS);
-    small = (fabs(lost) == tie) & (lost * up * up * (dropped * up) > 0) ? (sum + lost) * down : small;
+    REAL beyond = lost > 0 ? dropped : -dropped;
+    small = (fabs(lost) == tie) & (beyond > 0) ? (sum + lost) * down : small;
     REAL back = fabs(c) >= 2 ? sum * up : small;
     return scaled ? back : sum;
 }

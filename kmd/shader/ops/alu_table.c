@@ -153,10 +153,10 @@ static const struct alu_row rows[] = {
     ROW("mac_f32",                          TERNARY(F32), mad_f32, .flags = ROUNDS | FLUSHES | ACCUMULATES),
     ROW("madmk_f32",                        TERNARY(F32), mad_f32, .flags = ROUNDS | FLUSHES | LITERAL_B),
     ROW("madak_f32",                        TERNARY(F32), mad_f32, .flags = ROUNDS | FLUSHES | LITERAL_C),
-    ROW("mad_f16 mad_legacy_f16",           TERNARY(F16), mad_f16, .flags = FLUSHES),
-    ROW("mac_f16",                          TERNARY(F16), mad_f16, .flags = FLUSHES | ACCUMULATES),
-    ROW("madmk_f16",                        TERNARY(F16), mad_f16, .flags = FLUSHES | LITERAL_B),
-    ROW("madak_f16",                        TERNARY(F16), mad_f16, .flags = FLUSHES | LITERAL_C),
+    ROW("mad_f16 mad_legacy_f16",           TERNARY(F16), add_f32, .flags = ROUNDS | UNFUSED | FLUSHES),
+    ROW("mac_f16",                          TERNARY(F16), add_f32, .flags = ROUNDS | UNFUSED | FLUSHES | ACCUMULATES),
+    ROW("madmk_f16",                        TERNARY(F16), add_f32, .flags = ROUNDS | UNFUSED | FLUSHES | LITERAL_B),
+    ROW("madak_f16",                        TERNARY(F16), add_f32, .flags = ROUNDS | UNFUSED | FLUSHES | LITERAL_C),
     ROW("mul_legacy_f32 mul_dx9_zero_f32",  BINARY(F32),  mul_legacy, .flags = ROUNDS),
     ROW("mad_legacy_f32",                   TERNARY(F32), mad_legacy, .flags = ROUNDS | FLUSHES),
     ROW("mac_legacy_f32",                   TERNARY(F32), mad_legacy, .flags = ROUNDS | FLUSHES | ACCUMULATES),
@@ -164,19 +164,19 @@ static const struct alu_row rows[] = {
     ROW("fmac_legacy_f32 fmac_dx9_zero_f32", TERNARY(F32), fma_legacy, .flags = ROUNDS | ACCUMULATES),
     ROW("mullit_f32",                       TERNARY(F32), mullit, .flags = ROUNDS),
 
-    REALS("min",                   BINARY,  min),
-    REALS("max",                   BINARY,  max),
-    REALS("minimum",               BINARY,  minimum),
-    REALS("maximum",               BINARY,  maximum),
-    SMALL_REALS("min3",            TERNARY, min,     .then = K(min_f32)),
-    SMALL_REALS("max3",            TERNARY, max,     .then = K(max_f32)),
-    SMALL_REALS("minmax",          TERNARY, min,     .then = K(max_f32)),
-    SMALL_REALS("maxmin",          TERNARY, max,     .then = K(min_f32)),
-    SMALL_REALS("minimum3",        TERNARY, minimum, .then = K(minimum_f32)),
-    SMALL_REALS("maximum3",        TERNARY, maximum, .then = K(maximum_f32)),
-    SMALL_REALS("minimummaximum",  TERNARY, minimum, .then = K(maximum_f32)),
-    SMALL_REALS("maximumminimum",  TERNARY, maximum, .then = K(minimum_f32)),
-    SMALL_REALS("med3",            TERNARY, med3),
+    REALS("min",                   BINARY,  min, .flags = SELECTS),
+    REALS("max",                   BINARY,  max, .flags = SELECTS),
+    REALS("minimum",               BINARY,  minimum, .flags = SELECTS),
+    REALS("maximum",               BINARY,  maximum, .flags = SELECTS),
+    SMALL_REALS("min3",            TERNARY, min,     .then = K(min_f32), .flags = SELECTS),
+    SMALL_REALS("max3",            TERNARY, max,     .then = K(max_f32), .flags = SELECTS),
+    SMALL_REALS("minmax",          TERNARY, min,     .then = K(max_f32), .flags = SELECTS),
+    SMALL_REALS("maxmin",          TERNARY, max,     .then = K(min_f32), .flags = SELECTS),
+    SMALL_REALS("minimum3",        TERNARY, minimum, .then = K(minimum_f32), .flags = SELECTS),
+    SMALL_REALS("maximum3",        TERNARY, maximum, .then = K(maximum_f32), .flags = SELECTS),
+    SMALL_REALS("minimummaximum",  TERNARY, minimum, .then = K(maximum_f32), .flags = SELECTS),
+    SMALL_REALS("maximumminimum",  TERNARY, maximum, .then = K(minimum_f32), .flags = SELECTS),
+    SMALL_REALS("med3",            TERNARY, med3, .flags = SELECTS),
 
     REALS("floor",      UNARY, floor),
     REALS("ceil",       UNARY, ceil),
@@ -212,11 +212,11 @@ static const struct alu_row rows[] = {
     ROW("cubeid_f32",                       TERNARY(F32), cube_id),
     ROW("cubesc_f32",                       TERNARY(F32), cube_s),
     ROW("cubetc_f32",                       TERNARY(F32), cube_t),
-    ROW("cubema_f32",                       TERNARY(F32), cube_major),
+    ROW("cubema_f32",                       TERNARY(F32), cube_major, .flags = ROUNDS),
 
-    ROW("cvt_f32_f16",                      FROM(F32, F16), mov),
+    ROW("cvt_f32_f16",                      FROM(F32, F16), quiet),
     ROW("cvt_f16_f32",                      FROM(F16, F32), mov),
-    ROW("cvt_f32_bf16",                     FROM(B32, H16), shl, .flags = WITH_CONSTANT, .constant = 16),
+    ROW("cvt_f32_bf16",                     FROM(F32, H16), shl, .flags = WITH_CONSTANT | KEEPS_DENORMALS, .constant = 16),
     ROW("cvt_f32_f64",                      FROM(F32, F64), f64_to_f32, .flags = ROUNDS),
     ROW("cvt_f64_f32",                      FROM(F64, F32), f32_to_f64),
     ROW("cvt_f32_i32",                      FROM(F32, B32), i32_to_f32, .flags = ROUNDS),
@@ -254,10 +254,16 @@ static const struct alu_row rows[] = {
 };
 /* clang-format on */
 
+/* Where f16 denormals are kept, the instruction only moves bits. */
+static const struct alu_row flushing_pack =
+    ROW("", TYPES(B32, F16, F16), f32_to_f16_as, .flags = PACKS | SELECTS);
+
 const struct alu_row *find_alu_row(struct translator *t, struct name name)
 {
     /* These mark what other generations leave unsaid: no carry, and that a number beats NaN. */
     take_word(&name, "nc");
     take_word(&name, "num");
-    return FIND_ROW(t, rows, name.text);
+    const struct alu_row *row = FIND_ROW(t, rows, name.text);
+    bool flushes = row && row->kernel == K(pack16) && !keeps_denormals(t, F16, DENORMAL_INPUTS);
+    return flushes ? &flushing_pack : row;
 }

@@ -16,6 +16,8 @@ enum alu_flag {
     KEEPS_DENORMALS = 1 << 9,
     PACKS = 1 << 10, /* the kernel converts a and b, which become the halves of the result */
     WITH_CONSTANT = 1 << 11, /* the kernel's b is the row's constant */
+    SELECTS = 1 << 12,       /* the result is a source, and so is not flushed again */
+    UNFUSED = 1 << 13, /* the kernel adds c to the product of a and b, rounded as a result is */
 };
 
 /* KERNEL_mov, which is zero, stands for no kernel. */
@@ -41,4 +43,9 @@ static inline enum denormals denormals_of(const struct alu_row *row)
     return row->flags & FLUSHES           ? DENORMALS_FLUSHED
            : row->flags & KEEPS_DENORMALS ? DENORMALS_KEPT
                                           : DENORMALS_BY_MODE;
+}
+
+static inline enum denormals result_denormals_of(const struct alu_row *row)
+{
+    return row->flags & SELECTS ? DENORMALS_KEPT : denormals_of(row);
 }

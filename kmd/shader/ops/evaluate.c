@@ -1,15 +1,6 @@
 /* Chooses and chains the kernels for a row of the ALU table. */
-#include <fenv.h>
-
 #include "kmd/shader/formats.h"
 #include "kmd/shader/ops/alu_table.h"
-
-static struct step *set_rounding(struct wave *wave, struct step *step)
-{
-    static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-    fesetround(modes[step->option]);
-    return next_step(wave, step);
-}
 
 static void exchange(struct operand sources[3], unsigned *neg)
 {
@@ -53,6 +44,8 @@ static struct operand apply(struct translator *t, enum kernel kernel, struct ope
     if (kernel == KERNEL_min_f32 || kernel == KERNEL_max_f32 || kernel == KERNEL_min_f64 ||
         kernel == KERNEL_max_f64)
         c = constant((t->mode & MODE_IEEE) != 0);
+    if (kernel == KERNEL_med3_f32 && t->mode & MODE_IEEE)
+        kernel = KERNEL_med3_ieee;
     if (kernel == KERNEL_shl_add64 && is_constant(b) && b.constant == 0)
         return compute2(t, KERNEL_add64, a, c);
     return compute(t, kernel, a, b, c);
@@ -105,6 +98,13 @@ static struct operand run_kernels(struct translator *t, const struct alu_row *ro
     return saturating ? saturated : value;
 }
 
+static struct operand product_in_f16(struct translator *t, struct operand a, struct operand b)
+{
+    struct operand half = compute2(t, KERNEL_f32_to_f16_as, compute2(t, KERNEL_mul_f32, a, b),
+                                   constant(narrowing_options(t, DENORMALS_FLUSHED)));
+    return unpack(t, half, F16, 0, DENORMALS_KEPT);
+}
+
 struct operand evaluate(struct translator *t, const struct alu_row *row, struct operand sources[3],
                         unsigned neg)
 {
@@ -113,7 +113,8 @@ struct operand evaluate(struct translator *t, const struct alu_row *row, struct 
     /* Rounding to nearest twice could go wrong, which in one direction it cannot. */
     if (kernel == KERNEL_fma_f32 && row->dst == F16 && rounding == ROUND_NEAREST)
         kernel = KERNEL_fma_f16;
-    kernel = fold_signs(kernel, sources, &neg);
+    if (!(row->flags & UNFUSED))
+        kernel = fold_signs(kernel, sources, &neg);
     for (unsigned n = 0; n < 3; n++)
         if (neg >> n & 1 && row->src[n])
             sources[n] = negate(t, sources[n], row->src[n]);
@@ -121,12 +122,14 @@ struct operand evaluate(struct translator *t, const struct alu_row *row, struct 
         exchange(sources, &neg);
     if (row->flags & WITH_CONSTANT)
         sources[1] = constant(row->constant);
+    if (row->flags & UNFUSED) {
+        sources[0] = product_in_f16(t, sources[0], sources[1]);
+        sources[1] = sources[2];
+    }
 
-    if (rounding != ROUND_NEAREST)
-        emit(t, set_rounding)->option = (uint8_t)rounding;
+    begin_rounding(t, rounding);
     struct operand value = run_kernels(t, row, kernel, sources);
-    if (rounding != ROUND_NEAREST)
-        emit(t, set_rounding)->option = ROUND_NEAREST;
+    end_rounding(t, rounding);
 
     if (t->instruction->clamp && row->dst == U16)
         return compute2(t, KERNEL_min_u32, value, constant(UINT16_MAX));

@@ -1,5 +1,7 @@
 #include "kmd/shader/ops/modifiers.h"
 
+#include <fenv.h>
+
 #include "kmd/shader/formats.h"
 #include "kmd/shader/ops/cross_lane.h"
 #include "kmd/shader/ops/indexing.h"
@@ -29,6 +31,30 @@ enum rounding rounding_of(const struct translator *t, enum type type)
     return mode_field(t, MODE_ROUND_SHIFT, type);
 }
 
+static struct step *set_rounding(struct wave *wave, struct step *step)
+{
+    static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    fesetround(modes[step->option]);
+    return next_step(wave, step);
+}
+
+void begin_rounding(struct translator *t, enum rounding rounding)
+{
+    if (rounding != ROUND_NEAREST)
+        emit(t, set_rounding)->option = (uint8_t)rounding;
+}
+
+void end_rounding(struct translator *t, enum rounding rounding)
+{
+    if (rounding != ROUND_NEAREST)
+        emit(t, set_rounding)->option = ROUND_NEAREST;
+}
+
+bool keeps_denormals(const struct translator *t, enum type type, unsigned direction)
+{
+    return mode_field(t, MODE_DENORMAL_SHIFT, type) & direction;
+}
+
 static bool is_real(enum type type)
 {
     return type == F16 || type == F32 || type == F64;
@@ -39,7 +65,7 @@ static bool flushes(const struct translator *t, enum type type, enum denormals d
 {
     if (!is_real(type) || denormals != DENORMALS_BY_MODE)
         return is_real(type) && denormals == DENORMALS_FLUSHED;
-    return !(mode_field(t, MODE_DENORMAL_SHIFT, type) & direction);
+    return !keeps_denormals(t, type, direction);
 }
 
 uint32_t narrowing_options(const struct translator *t, enum denormals denormals)
@@ -183,8 +209,10 @@ static struct operand apply_omod(struct translator *t, struct operand value, enu
     static const float factors[] = {1, 2, 4, 0.5F};
     float factor = factors[t->instruction->omod];
     bool wide = type == F64;
+    begin_rounding(t, rounding_of(t, type));
     value = compute2(t, wide ? KERNEL_mul_f64 : KERNEL_mul_f32, value,
                      constant(wide ? bits_f64(factor) : bits_f32(factor)));
+    end_rounding(t, rounding_of(t, type));
     /* Adding zero turns -0 into +0. */
     return compute2(t, wide ? KERNEL_add_f64 : KERNEL_add_f32, flush(t, value, type), constant(0));
 }

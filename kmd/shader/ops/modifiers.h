@@ -38,6 +38,11 @@ static inline unsigned words_in(enum type type)
 }
 
 enum rounding rounding_of(const struct translator *t, enum type type);
+/* direction is DENORMAL_INPUTS or DENORMAL_OUTPUTS. */
+bool keeps_denormals(const struct translator *t, enum type type, unsigned direction);
+/* The host rounds to nearest, except between these two. */
+void begin_rounding(struct translator *t, enum rounding rounding);
+void end_rounding(struct translator *t, enum rounding rounding);
 /* For f32_to_f16_as. */
 uint32_t narrowing_options(const struct translator *t, enum denormals denormals);
 

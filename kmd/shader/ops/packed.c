@@ -37,7 +37,8 @@ static void translate_halves(struct translator *t, const struct alu_row *row)
             sources[n] = unpack(t, whole[n], row->src[n], 16 * half_read(instruction, n, half),
                                 denormals_of(row));
         unsigned neg = row->dst == F16 ? negated(instruction, half) : 0;
-        results[half] = repack(t, evaluate(t, row, sources, neg), row->dst, denormals_of(row));
+        results[half] =
+            repack(t, evaluate(t, row, sources, neg), row->dst, result_denormals_of(row));
     }
     write_rows(t, vector_rows(t, instruction->dst, 1),
                compute2(t, KERNEL_pack16, results[0], results[1]), 1);

@@ -26,7 +26,8 @@ static struct operand run_row(struct translator *t, const struct alu_row *row)
         if (abs >> n & 1)
             sources[n] = absolute(t, sources[n], row->src[n]);
     }
-    return repack(t, evaluate(t, row, sources, instruction->neg), row->dst, denormals_of(row));
+    return repack(t, evaluate(t, row, sources, instruction->neg), row->dst,
+                  result_denormals_of(row));
 }
 
 bool translate_vector_alu(struct translator *t)
