@@ -189,6 +189,8 @@ enum kfd_smi_kind {
     KFD_SMI_VM_FAULT = 1,
     KFD_SMI_PRE_RESET = 3,
     KFD_SMI_POST_RESET = 4,
+    KFD_SMI_MIGRATE_START = 5,
+    KFD_SMI_MIGRATE_END = 6,
 };
 
 struct kfd_smi_events {

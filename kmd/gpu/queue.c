@@ -72,6 +72,7 @@ bool queue_fail(struct queue *queue, enum queue_error error, const char *format,
     va_end(arguments);
     report(queue, message);
 
+    queue->stuck_in_packet = queue->kind == QUEUE_PM4 && error == QUEUE_BAD_PACKET;
     /* An SDMA engine has no exceptions: it hangs, and the driver resets it. */
     if (queue->kind == QUEUE_SDMA)
         queue->interrupts->reset(queue);

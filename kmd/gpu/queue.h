@@ -62,6 +62,7 @@ struct queue {
     _Atomic uint64_t write_index;
     uint32_t registers[COMPUTE_REGISTER_COUNT];
     uint64_t atomic_result; /* of the last PM4 ATOMIC_MEM */
+    bool stuck_in_packet;   /* hardware could not preempt it, and would have to reset it */
 
     /* The scheduler's. */
     struct queue *next;

@@ -22,8 +22,13 @@ bool stream_skip(struct stream *stream, uint64_t count)
                           stream->address);
     }
     for (uint64_t since = 0; queue->write_index < stream->position;) {
-        if (!queue_wait(queue, &since) || !queue_answer_doorbell(queue))
+        bool is_stopping = !queue_wait(queue, &since);
+        if (!queue_answer_doorbell(queue))
             return false;
+        if (is_stopping) {
+            queue->stuck_in_packet = queue->write_index < stream->position;
+            return false;
+        }
     }
     return true;
 }

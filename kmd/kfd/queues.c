@@ -1,5 +1,6 @@
 #include "kmd/kfd/queues.h"
 
+#include "kmd/base/log.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 
@@ -206,6 +207,11 @@ int kfd_destroy_queue(struct kfd_process *process, struct kfd_destroy_queue *arg
     if (!queue)
         return -EINVAL;
     scheduler_stop_queue(&process->system->scheduler, &queue->base);
+    if (queue->base.stuck_in_packet) {
+        log_error("queue %u is reset, as it was destroyed in the middle of a packet",
+                  args->queue_id);
+        kfd_queue_interrupts.reset(&queue->base);
+    }
     pin_buffers(queue, -1);
     handle_table_take(&queue->gpu->doorbell_slots, queue->doorbell_slot);
     if (queue->gpu->gws_owner == queue)

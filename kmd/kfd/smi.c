@@ -74,8 +74,8 @@ int kfd_smi_events(struct kfd_process *process, struct kfd_smi_events *args)
 void smi_report(struct event_table *table, const struct gpu *gpu, enum kfd_smi_kind kind,
                 const char *details)
 {
-    char line[96];
-    int length = snprintf(line, sizeof line, "%x %.80s\n", kind, details);
+    char line[SMI_DETAILS_SIZE + 16];
+    int length = snprintf(line, sizeof line, "%x %.*s\n", kind, SMI_DETAILS_SIZE, details);
     pthread_mutex_lock(&table->lock);
     refresh_all(table);
     for (struct smi_client *client = table->smi_clients; client; client = client->next) {

@@ -1,9 +1,13 @@
 /* The SVM ioctl: the attributes of ranges of the process's own memory. */
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
+#include "kmd/base/wait.h"
 #include "kmd/kfd/process.h"
+#include "kmd/kfd/smi.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #define CAPABILITY_SVM (1u << 27)
 #define MAX_GRANULARITY 0x3f
@@ -88,22 +92,6 @@ static void drop_cached_translations(struct kfd_process *process)
     }
 }
 
-static int set_attributes(struct kfd_process *process, const struct kfd_svm *args,
-                          struct range pages)
-{
-    for (uint32_t i = 0; i < args->nattr; i++) {
-        if (!can_set(process, args->attrs[i]))
-            return -EINVAL;
-    }
-    struct request request = {process, args, false};
-    int error = check_pages(process, pages);
-    if (!error)
-        error = svm_update(&process->system->svm, pages, set_all, &request);
-    if (request.narrows)
-        drop_cached_translations(process);
-    return error;
-}
-
 /* What holds for every range that a query covers. */
 struct summary {
     struct svm_attributes common;
@@ -128,6 +116,56 @@ static void summarise(struct svm_attributes *range, void *context)
     common->access_in_place &= range->access_in_place;
     common->flags &= range->flags;
     summary->flags_anywhere |= range->flags;
+}
+
+static struct summary summary_of(struct svm *svm, struct range pages)
+{
+    struct summary summary = {0};
+    if (!svm_inspect(svm, pages, summarise, &summary)) {
+        struct svm_attributes defaults = svm_defaults(svm);
+        summarise(&defaults, &summary);
+    }
+    return summary;
+}
+
+/* Only a prefetch changes where pages count as being. Its trigger's number is 0. */
+static void report_migration(struct kfd_process *process, struct range pages, uint32_t from)
+{
+    struct svm_attributes now = summary_of(&process->system->svm, pages).common;
+    uint32_t to = now.prefetch_location;
+    from = from == KFD_SVM_ANYWHERE ? KFD_SVM_IN_SYSTEM_MEMORY : from;
+    if (to == from || to == KFD_SVM_ANYWHERE)
+        return;
+
+    char details[SMI_DETAILS_SIZE];
+    const struct gpu *gpu = gpu_by_id(process->system, to ? to : from);
+    int length = snprintf(details, sizeof details, "%lu -%d @%lx(%lx) %x->%x ",
+                          clock_nanoseconds(CLOCK_BOOTTIME), getpid(), pages.start / GPU_PAGE_SIZE,
+                          pages.size / GPU_PAGE_SIZE, from, to);
+    snprintf(details + length, sizeof details - length, "%x:%x 0", to, now.preferred_location);
+    smi_report(&process->events, gpu, KFD_SMI_MIGRATE_START, details);
+    snprintf(details + length, sizeof details - length, "0 0");
+    smi_report(&process->events, gpu, KFD_SMI_MIGRATE_END, details);
+}
+
+static int set_attributes(struct kfd_process *process, const struct kfd_svm *args,
+                          struct range pages)
+{
+    for (uint32_t i = 0; i < args->nattr; i++) {
+        if (!can_set(process, args->attrs[i]))
+            return -EINVAL;
+    }
+    struct request request = {process, args, false};
+    int error = check_pages(process, pages);
+    if (error)
+        return error;
+    uint32_t location = summary_of(&process->system->svm, pages).common.prefetch_location;
+    error = svm_update(&process->system->svm, pages, set_all, &request);
+    if (!error)
+        report_migration(process, pages, location);
+    if (request.narrows)
+        drop_cached_translations(process);
+    return error;
 }
 
 static int get_one(struct kfd_process *process, const struct summary *summary,
@@ -159,13 +197,10 @@ static int get_one(struct kfd_process *process, const struct summary *summary,
 
 static int get_attributes(struct kfd_process *process, struct kfd_svm *args, struct range pages)
 {
-    struct svm *svm = &process->system->svm;
-    struct summary summary = {0};
     int error = check_pages(process, pages);
-    if (!error && !svm_inspect(svm, pages, summarise, &summary)) {
-        struct svm_attributes defaults = svm_defaults(svm);
-        summarise(&defaults, &summary);
-    }
+    if (error)
+        return error;
+    struct summary summary = summary_of(&process->system->svm, pages);
     for (uint32_t i = 0; !error && i < args->nattr; i++)
         error = get_one(process, &summary, &args->attrs[i]);
     return error;

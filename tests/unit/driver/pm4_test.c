@@ -128,6 +128,11 @@ static void check_malformed(const uint32_t *words, size_t size, const char *mess
     assert_said(message);
     assert_int_equal(memory.quads[0], 1 << (EC_QUEUE_PACKET_UNSUPPORTED - 1));
     assert_int_equal(ring.aql->read_dispatch_id, 0);
+
+    uint32_t reset = create_event(KFD_EVENT_HW_EXCEPTION, false);
+    close_ring(&ring);
+    assert_true(event_is_set(reset, 0, NULL));
+    assert_said("is reset");
 }
 
 TEST(malformed_packets_raise_a_queue_exception)

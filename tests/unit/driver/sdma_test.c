@@ -99,6 +99,26 @@ TEST(a_packet_may_be_announced_in_parts)
     assert_int_equal(memory.words[PAGE / 4], 77);
 }
 
+TEST(destroying_a_queue_resets_it_only_in_the_middle_of_a_packet)
+{
+    begin(MI300X);
+    uint32_t reset = create_event(KFD_EVENT_HW_EXCEPTION, false);
+    SUBMIT(&ring, SDMA_AWAIT(AT(PAGE), 1));
+    settle();
+    close_ring(&ring);
+    assert_false(event_is_set(reset, 0, NULL));
+
+    /* The first of this write's two pieces shows that the engine has started on it. */
+    ring = open_ring(KFD_QUEUE_SDMA);
+    place(&ring, WORDS(2, SPLIT(AT(PAGE)), 299));
+    place(&ring, memory.bytes, 299 * sizeof(uint32_t));
+    ring_doorbell(&ring);
+    await(memory.words[PAGE / 4]);
+    close_ring(&ring);
+    assert_true(event_is_set(reset, 0, NULL));
+    assert_said("in the middle of a packet");
+}
+
 TEST(a_poll_holds_back_what_follows_unless_it_runs_out_of_retries)
 {
     begin(MI300X);
@@ -158,6 +178,7 @@ int main(void)
         DRIVER_TEST(fills_are_by_bytes_or_dwords),
         DRIVER_TEST(packets_wrap_around_the_ring),
         DRIVER_TEST(a_packet_may_be_announced_in_parts),
+        DRIVER_TEST(destroying_a_queue_resets_it_only_in_the_middle_of_a_packet),
         DRIVER_TEST(a_poll_holds_back_what_follows_unless_it_runs_out_of_retries),
         DRIVER_TEST(an_atomic_add_carries_into_the_high_half),
         DRIVER_TEST(a_timestamp_is_the_gpus_clock),

@@ -74,6 +74,31 @@ TEST(a_query_gives_what_its_ranges_have_in_common)
     assert_int_equal(get(pages, 3 * PAGE, KFD_SVM_GRANULARITY).value, 4);
 }
 
+TEST(a_prefetch_to_a_new_place_is_reported_as_a_migration)
+{
+    uint64_t pages = begin(false);
+    int events = (int)KFD_ANSWER(SMI_EVENTS, .gpuid = rig.gpu_id).anon_fd;
+    uint64_t mask = UINT64_MAX;
+    assert_int_equal(write(events, &mask, sizeof mask), sizeof mask);
+    const uint32_t places[] = {KFD_SVM_IN_SYSTEM_MEMORY, rig.gpu_id, rig.gpu_id};
+    for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+        assert_ok(set(pages, 2 * PAGE, KFD_SVM_PREFETCH_LOCATION, places[i]));
+
+    /* KFD_EVENT_FMT_MIGRATE_START and _END, after their times. */
+    char text[512] = "", first[96], second[96], expected[96];
+    int length = 0;
+    assert_true(read(events, text, sizeof text - 1) > 0);
+    assert_int_equal(sscanf(text, "5 %*u %95[^\n] 6 %*u %95[^\n] %n", first, second, &length), 2);
+    assert_int_equal(length, strlen(text));
+    snprintf(expected, sizeof expected, "-%d @%lx(2) 0->%x %x:ffffffff 0", getpid(), pages / PAGE,
+             rig.gpu_id, rig.gpu_id);
+    assert_string_equal(first, expected);
+    snprintf(expected, sizeof expected, "-%d @%lx(2) 0->%x 0 0", getpid(), pages / PAGE,
+             rig.gpu_id);
+    assert_string_equal(second, expected);
+    close(events);
+}
+
 TEST(random_changes_agree_with_a_value_for_each_page)
 {
     enum {
@@ -140,6 +165,7 @@ int main(void)
         DRIVER_TEST(bad_requests_are_refused),
         DRIVER_TEST(new_pages_have_the_defaults),
         DRIVER_TEST(a_query_gives_what_its_ranges_have_in_common),
+        DRIVER_TEST(a_prefetch_to_a_new_place_is_reported_as_a_migration),
         DRIVER_TEST(random_changes_agree_with_a_value_for_each_page),
         DRIVER_TEST(without_xnack_only_granted_pages_can_be_reached),
         DRIVER_TEST(with_xnack_any_page_can_be_reached_unless_it_is_denied),
