@@ -274,10 +274,5 @@ bool pm4_run_embedded(struct queue *queue, const uint32_t packet[4])
 
 bool pm4_step(struct queue *queue)
 {
-    struct stream ring = stream_of_ring(queue);
-    if (!run_packet(&ring))
-        return false;
-    queue->read_index = ring.position;
-    return queue_store(queue, queue->read_pointer_address, sizeof(uint32_t),
-                       ring.position % ring.size);
+    return stream_step(queue, run_packet);
 }

@@ -203,10 +203,5 @@ static bool run_packet(struct stream *stream)
 
 bool sdma_step(struct queue *queue)
 {
-    struct stream ring = stream_of_ring(queue);
-    if (!run_packet(&ring))
-        return false;
-    queue->read_index = ring.position;
-    return queue_store(queue, queue->read_pointer_address, sizeof(uint64_t),
-                       ring.position * sizeof(uint32_t));
+    return stream_step(queue, run_packet);
 }

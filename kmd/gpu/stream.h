@@ -15,7 +15,10 @@ struct stream stream_of_ring(struct queue *queue);
 
 /* Both wait for the rest of a packet that the doorbell has announced only in part. */
 bool stream_read(struct stream *stream, uint32_t *words, size_t count);
-bool stream_skip(struct stream *stream, uint64_t count);
+bool stream_skip(struct stream *stream, size_t count);
+
+/* Runs the next packet of the ring, and moves the read pointer past it. */
+bool stream_step(struct queue *queue, bool (*run_packet)(struct stream *stream));
 
 /* Runs every packet of an indirect buffer. */
 bool stream_run(struct stream *buffer, bool (*run_packet)(struct stream *stream));

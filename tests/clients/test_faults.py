@@ -69,4 +69,4 @@ def test_an_image_instruction_is_a_queue_error_with_one_line():
     result = run_hip("image_instruction", "rx7900xtx", status=ABORTED)
     assert "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION" in result.stderr
     [line] = our_lines(result)
-    assert re.search(r"gfx1100 .* image_kernel\+0x\w+ \(address 0x\w+\): .*(image_load|f0000100)", line)
+    assert re.search(r"gfx1100 .* image_kernel\+\w+ \(address 0x\w+\): .*(image_load|f0000100)", line)

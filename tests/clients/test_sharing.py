@@ -45,9 +45,9 @@ def test_virtual_memory(profile, case):
     assert run_hip(case, profile).stderr == ""
 
 
-def test_read_only_virtual_memory_faults():
-    result = run_hip("store_to_read_only_virtual_memory", status=128 + signal.SIGABRT)
-    assert "Write access to a read-only page" in result.stderr
+def test_virtual_memory_faults_once_unmapped():
+    result = run_hip("store_to_unmapped_virtual_memory", status=128 + signal.SIGABRT)
+    assert result.stderr.startswith("unmapped\n") and "Memory access fault by GPU" in result.stderr
 
 
 @pytest.mark.parametrize("profile, xnack, target", [

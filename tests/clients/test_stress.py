@@ -1,33 +1,33 @@
-"""Load, restarts and many allocations. --full adds the full lengths."""
+"""Load, restarts and many allocations leave nothing behind. --full adds the full lengths."""
 
 import json
 
 import pytest
 
-from harness import program
+from harness import SID, STACKS, program
 
 
-def lengths(short, full):
-    return [short, pytest.param(full, marks=pytest.mark.full)]
+def in_full(length):
+    return [pytest.param(stack, length, marks=pytest.mark.full) for stack in STACKS]
 
 
-def growth(stack, *arguments):
+def assert_no_growth(stack, *arguments, spare_blocks=0):
     result = stack.run(program("hsa/stress"), *arguments, profile="mi210", timeout=1200)
+    print(result.stdout, result.stderr)
     before, after = map(json.loads, result.stdout.splitlines())
-    print(stack, arguments, before, after, result.stderr)
-    return {name: after[name] - before[name] for name in before}
+    assert 0 < after.pop("blocks") <= before.pop("blocks") + spare_blocks
+    assert after == before
 
 
-@pytest.mark.parametrize("seconds", lengths(2, 60))
+@pytest.mark.parametrize("stack, seconds", [(SID, 2), *in_full(60)], ids=str)
 def test_32_threads_and_forks(stack, seconds):
-    grown = growth(stack, "load", seconds)
-    assert grown["descriptors"] == grown["threads"] == 0
+    # The runtime's pools and the library's caches may still be filling after the warm-up.
+    assert_no_growth(stack, "load", seconds, spare_blocks=16)
 
 
-@pytest.mark.parametrize("rounds", lengths(20, 1000))
+@pytest.mark.parametrize("stack, rounds", [(stack, 20) for stack in STACKS] + in_full(1000), ids=str)
 def test_restarts(stack, rounds):
-    grown = growth(stack, "restarts", rounds)
-    assert grown["descriptors"] == grown["threads"] == 0
+    assert_no_growth(stack, "restarts", rounds)
 
 
 def test_100000_allocations_with_1024_descriptors(stack):

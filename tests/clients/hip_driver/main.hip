@@ -80,10 +80,10 @@ static unsigned *reserve(size_t size)
     return static_cast<unsigned *>(addresses);
 }
 
-static void map_piece(unsigned *at, hipMemGenericAllocationHandle_t handle,
-                      hipMemAccessFlags access = hipMemAccessFlagsProtReadWrite)
+static void map_piece(unsigned *at, hipMemGenericAllocationHandle_t handle)
 {
-    const hipMemAccessDesc description = {{hipMemLocationTypeDevice, 0}, access};
+    const hipMemAccessDesc description = {{hipMemLocationTypeDevice, 0},
+                                          hipMemAccessFlagsProtReadWrite};
     HIP(hipMemMap(at, piece, 0, handle, 0));
     HIP(hipMemSetAccess(at, piece, &description, 1));
 }
@@ -131,12 +131,18 @@ NAMED_CASE(virtual_memory_through_a_descriptor)
     HIP(hipMemsetD32(first, 2, count));
     advance_ends(second, count);
     check_ends(first, count, 7);
+    // ROCr 6.4 uses freed memory at exit if anything is still mapped.
+    HIP(hipMemUnmap(first, piece));
+    HIP(hipMemUnmap(second, piece));
 }
 
-NAMED_CASE(store_to_read_only_virtual_memory)
+NAMED_CASE(store_to_unmapped_virtual_memory)
 {
     unsigned *range = reserve(piece);
-    map_piece(range, create_piece(), hipMemAccessFlagsProtRead);
+    map_piece(range, create_piece());
+    advance_ends(range, count);
+    HIP(hipMemUnmap(range, piece));
+    fputs("unmapped\n", stderr);
     advance_ends(range, count);
 }
 

@@ -2,10 +2,10 @@
  * `load SECONDS`, `restarts ROUNDS` or `allocations COUNT`. The first two print what the process
  * holds once it has warmed up, and again at the end.
  */
+#include "tests/clients/hsa/library_heap.h"
 #include "tests/clients/hsa/work.h"
 
 #include <dirent.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
@@ -26,8 +26,8 @@ static int count_entries(const char *path)
 static void print_holdings(void)
 {
     usleep(100000); /* a joined thread is listed a little longer */
-    printf("{\"descriptors\": %d, \"threads\": %d, \"heap\": %zu, \"vram\": %ld, \"gtt\": %ld}\n",
-           count_entries("/proc/self/fd"), count_entries("/proc/self/task"), mallinfo2().uordblks,
+    printf("{\"descriptors\": %d, \"threads\": %d, \"blocks\": %ld, \"vram\": %ld, \"gtt\": %ld}\n",
+           count_entries("/proc/self/fd"), count_entries("/proc/self/task"), library_block_count,
            vram_in_use(), read_number("/sys/class/drm/card0/device/mem_info_gtt_used"));
     fflush(stdout);
 }
@@ -115,6 +115,7 @@ int main(int count, char **arguments)
 {
     CHECK(count == 3);
     long amount = strtol(arguments[2], NULL, 10);
+    start_counting_library_blocks();
     if (strcmp(arguments[1], "load") == 0)
         load(amount);
     else if (strcmp(arguments[1], "restarts") == 0)

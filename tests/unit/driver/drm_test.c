@@ -101,6 +101,15 @@ TEST(replacing_and_clearing_split_a_mapping)
     assert_true(fault_of_reading(GIB + 2 * PAGE).not_present);
 }
 
+TEST(a_mapping_allows_only_what_its_flags_say)
+{
+    start(MI300X);
+    assert_ok(DRM(rig.drm, AMDGPU_GEM_VA, create_numbered_buffer(10), 0, AMDGPU_VA_OP_MAP,
+                  AMDGPU_VM_PAGE_READABLE, GIB, .map_size = PAGE));
+    assert_int_equal(read_as_gpu(GIB), 10);
+    assert_true(fault_of_writing(GIB).read_only);
+}
+
 TEST(closing_a_buffer_unmaps_it_everywhere)
 {
     const uint64_t high = 0xffff800000000000;
@@ -197,6 +206,7 @@ int main(void)
         DRIVER_TEST(what_does_not_fit_in_vram_goes_to_gtt),
         DRIVER_TEST(bad_buffers_and_addresses_are_refused),
         DRIVER_TEST(replacing_and_clearing_split_a_mapping),
+        DRIVER_TEST(a_mapping_allows_only_what_its_flags_say),
         DRIVER_TEST(closing_a_buffer_unmaps_it_everywhere),
         DRIVER_TEST(gem_va_signals_its_timeline_point_after_the_update),
         DRIVER_TEST(waits_end_as_the_drivers_do),

@@ -93,8 +93,8 @@ TEST(packets_wrap_around_the_ring)
 TEST(a_packet_may_be_announced_in_parts)
 {
     begin(MI300X);
-    SUBMIT(&ring, 2 << 16, 0xbad, 0xbad, 5, SPLIT(AT(PAGE)));
-    settle();
+    RUN(&ring, 2 << 16, 0xbad);
+    RUN(&ring, 0xbad, 5, SPLIT(AT(PAGE)));
     RUN(&ring, 77);
     assert_int_equal(memory.words[PAGE / 4], 77);
 }
@@ -108,12 +108,8 @@ TEST(destroying_a_queue_resets_it_only_in_the_middle_of_a_packet)
     close_ring(&ring);
     assert_false(event_is_set(reset, 0, NULL));
 
-    /* The first of this write's two pieces shows that the engine has started on it. */
     ring = open_ring(KFD_QUEUE_SDMA);
-    place(&ring, WORDS(2, SPLIT(AT(PAGE)), 299));
-    place(&ring, memory.bytes, 299 * sizeof(uint32_t));
-    ring_doorbell(&ring);
-    await(memory.words[PAGE / 4]);
+    RUN(&ring, 5, SPLIT(AT(PAGE)));
     close_ring(&ring);
     assert_true(event_is_set(reset, 0, NULL));
     assert_said("in the middle of a packet");
