@@ -24,6 +24,7 @@ bool opcode_is_implemented(const struct isa *isa, const struct opcode *opcode)
         .name = opcode->name,
         .format = opcode->format,
         .opcode = opcode->number,
+        .dst = opcode->format == FORMAT_VOP3 ? CODE_VGPR : 0,
         .second.name = opcode->name,
     };
     return instruction_problem(isa, &instruction, isa->generation >= 10 ? HALF_LANES : MAX_LANES) !=

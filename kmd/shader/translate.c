@@ -53,18 +53,20 @@ static bool translate_by_family(struct translator *t)
     case FORMAT_VOP3P:
         return translate_vector_alu(t) || translate_compare(t) || translate_packed(t) ||
                translate_cross_lane(t) || translate_irregular(t) || translate_indexing(t) ||
-               translate_matrix(t) || translate_scalar_float(t) || translate_system(t);
+               translate_matrix(t) || translate_scalar_float(t) || translate_system(t) ||
+               translate_scaled_conversion(t);
     case FORMAT_VOPD:
         return translate_dual(t);
     case FORMAT_DS:
         return translate_cross_lane(t) || translate_control(t) || translate_system(t) ||
-               translate_data_share(t);
+               translate_special_transfer(t) || translate_data_share(t);
     case FORMAT_FLAT:
     case FORMAT_GLOBAL:
     case FORMAT_SCRATCH:
     case FORMAT_MUBUF:
     case FORMAT_MTBUF:
-        return translate_system(t) || translate_vector_memory(t);
+        return translate_system(t) || translate_vector_memory(t) || translate_typed_buffer(t) ||
+               translate_special_transfer(t);
     default:
         return false;
     }
