@@ -17,7 +17,7 @@ def probe(setting, **options):
 
 def check_trace(text):
     assert all(re.match(r"kmd\[\d+\] ", line) for line in text.splitlines())
-    for name in "GET_VERSION", "ACQUIRE_VM", "CREATE_QUEUE", "drm INFO", "KERNEL_DISPATCH", "VENDOR_PM4":
+    for name in "GET_VERSION", "ACQUIRE_VM", "CREATE_QUEUE", "drm AMDGPU_INFO", "KERNEL_DISPATCH", "VENDOR_PM4":
         assert name in text
     assert re.search(r"ALLOC_MEMORY_OF_GPU.*size.* 0$", text, re.M)
 
