@@ -115,7 +115,7 @@ def test_printf(profile, variant):
 
 
 FAULTS = {
-    "failed_assert": ["Assertion `thread_index() < limit' failed", "HSA_STATUS_ERROR_EXCEPTION"],
+    "failed_assert": ["assertion `thread_index() < limit' failed", "HSA_STATUS_ERROR_EXCEPTION"],
     "trap": ["HSA_STATUS_ERROR_EXCEPTION"],
     "store_to_unmapped_address": ["Memory access fault by GPU", "address 0x12345000"],
     "store_to_host_heap": ["Memory access fault by GPU"],
