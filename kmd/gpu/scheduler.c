@@ -207,6 +207,7 @@ static int start_core(struct scheduler *scheduler, struct vm *vm)
             .counter_khz = gpu->gpu_counter_khz,
             .memory = &vm->memory,
             .pool = scheduler->pool,
+            .fuse_after = vm->gpu->system->settings.fuse_after,
             .max_width = vm->gpu->system->settings.max_width,
         });
     }

@@ -8,23 +8,28 @@
 
 #define MAX_THREADS 1024
 
-static bool read_threads(struct settings *settings)
+/* Leaves *count alone if the variable is not set. */
+static bool read_count(const char *variable, long limit, uint32_t *count)
 {
-    const char *text = getenv("KMD_THREADS");
-    if (!text || !*text) {
-        cpu_set_t allowed;
-        settings->threads =
-            sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MAX_THREADS;
+    const char *text = getenv(variable);
+    if (!text || !*text)
         return true;
-    }
     char *end;
-    long threads = strtol(text, &end, 10);
-    if (*end || threads < 1 || threads > MAX_THREADS) {
-        log_error("KMD_THREADS is \"%.64s\": expected a number from 1 to %d", text, MAX_THREADS);
+    long value = strtol(text, &end, 10);
+    if (*end || value < 1 || value > limit) {
+        log_error("%s is \"%.64s\": expected a number from 1 to %ld", variable, text, limit);
         return false;
     }
-    settings->threads = (unsigned)threads;
+    *count = (uint32_t)value;
     return true;
+}
+
+static bool read_threads(struct settings *settings)
+{
+    cpu_set_t allowed;
+    settings->threads =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MAX_THREADS;
+    return read_count("KMD_THREADS", MAX_THREADS, &settings->threads);
 }
 
 static bool read_kernels(struct settings *settings)
@@ -61,5 +66,5 @@ static bool read_faults(struct settings *settings)
 bool settings_read(struct settings *settings)
 {
     return read_threads(settings) && read_kernels(settings) && read_vector_width(settings) &&
-           read_faults(settings);
+           read_faults(settings) && read_count("KMD_FUSE_AFTER", UINT32_MAX, &settings->fuse_after);
 }

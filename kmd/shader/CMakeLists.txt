@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c ops/*.c matrix/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c fusion/*.c ops/*.c matrix/*.c)
 file(GLOB lane_sources CONFIGURE_DEPENDS lanes/*.c)
 
 add_library(kmd_shader STATIC ${sources})

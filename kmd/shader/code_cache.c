@@ -5,10 +5,13 @@
 #include <string.h>
 
 #include "kmd/shader/engine.h"
+#include "kmd/shader/fusion/fusion.h"
 #include "kmd/shader/memory.h"
 #include "kmd/shader/translate.h"
 
 #define MAX_CACHE_BYTES (64 * MIB)
+/* Fusing a block takes about as long as running it this often. */
+#define DEFAULT_FUSE_AFTER 200
 
 struct block {
     uint64_t pc;
@@ -116,6 +119,18 @@ static bool translate_block(struct wave *wave, struct translator *t, uint64_t pc
     return true;
 }
 
+/* A block's first step, until it has run src[0] times. src[1] steps follow. */
+static struct step *warm_up(struct wave *wave, struct step *step)
+{
+    if (--step->src[0])
+        return next_step(wave, step);
+    struct code_cache *cache = &wave->engine->code;
+    if (!cache->fuser)
+        cache->fuser = fuser_create(wave->engine->core->width);
+    fuse_block(cache->fuser, step, step->src[1], wave->lanes);
+    return step;
+}
+
 static struct step *add_block(struct wave *wave, uint64_t pc, uint64_t variant)
 {
     struct code_cache *cache = &wave->engine->code;
@@ -125,10 +140,14 @@ static struct step *add_block(struct wave *wave, uint64_t pc, uint64_t variant)
     if (cache->translator && make_room(cache)) {
         if (!translate_block(wave, cache->translator, pc))
             return NULL;
-        size_t bytes = cache->translator->step_count * sizeof(*steps);
+        unsigned count = cache->translator->step_count;
+        uint32_t runs = wave->engine->core->config.fuse_after;
+        size_t bytes = (count + 1) * sizeof(*steps);
         steps = aligned_alloc(alignof(struct step), bytes);
         if (steps) {
-            memcpy(steps, cache->translator->steps, bytes);
+            steps[0] =
+                (struct step){.run = warm_up, .src = {runs ? runs : DEFAULT_FUSE_AFTER, count}};
+            memcpy(steps + 1, cache->translator->steps, count * sizeof(*steps));
             *slot_for(cache, pc, variant) = (struct block){pc, variant, steps};
             cache->count++;
             cache->bytes += bytes;
@@ -152,6 +171,7 @@ static void drop_blocks(struct code_cache *cache)
     for (size_t i = 0; i < cache->capacity; i++)
         free(cache->blocks[i].steps);
     free(cache->blocks);
+    fuser_reset(cache->fuser);
     cache->blocks = NULL;
     cache->capacity = cache->count = cache->bytes = 0;
 }
@@ -169,4 +189,5 @@ void code_cache_destroy(struct code_cache *cache)
 {
     drop_blocks(cache);
     free(cache->translator);
+    fuser_destroy(cache->fuser);
 }

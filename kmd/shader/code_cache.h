@@ -9,6 +9,7 @@ struct code_cache {
     size_t bytes;
     uint64_t generation;
     struct translator *translator;
+    struct fuser *fuser;
 };
 
 /* The block at pc for the wave's size and mode. NULL once the wave has failed for want of it. */

@@ -7,6 +7,7 @@
 #include "kmd/shader/wave.h"
 
 #define SIGN_32 0x80000000U
+#define QUIET_32 0x00400000U
 #define INFINITY_32 0x7f800000U
 
 ALWAYS_INLINE float as_f32(uint32_t word)

@@ -115,6 +115,8 @@ struct shader_core_config {
     struct shader_memory *memory;
     struct shader_pool *pool;
     enum lane_width max_width; /* lets tests try the narrower ones */
+    uint32_t
+        fuse_after; /* runs of a block before machine code is made for it; zero for the default */
 };
 
 /* NULL if the target is unknown or memory is short. */

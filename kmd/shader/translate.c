@@ -143,13 +143,14 @@ struct step *emit(struct translator *t, step_function *run)
         .mask = CODE_EXEC,
         .flag_in = SCALAR_ZERO,
         .flag_out = SCALAR_SINK,
-        .count = t->instruction_count,
+        .count = (uint16_t)t->instruction_count,
     };
     return step;
 }
 
 void emit_data(struct translator *t, const void *bytes, size_t size)
 {
+    t->steps[t->step_count - 1].role = (uint16_t)(ROLE_WITH_DATA + DATA_STEPS(size));
     for (size_t done = 0; done < size; done += sizeof(struct step))
         memcpy(emit(t, NULL), (const char *)bytes + done,
                min_u64(size - done, sizeof(struct step)));
@@ -212,6 +213,7 @@ struct operand compute(struct translator *t, enum kernel kernel, struct operand 
     struct step *step = emit(t, run);
     step->dst = temporary_rows(t, kernel_shapes[kernel].dst_words);
     step->mask = SCALAR_ONES;
+    step->role = (uint16_t)(ROLE_KERNEL + kernel);
     for (unsigned n = 0; n < 3; n++)
         set_source(step, n, sources[n]);
     t->computed = step;

@@ -16,6 +16,7 @@ enum {
     MAX_LANES = 64,
     VECTOR_REGISTERS = CODE_END - CODE_VGPR, /* VGPRs, then AGPRs */
     TEMPORARY_ROWS = 48,
+    FUSION_SLOTS = 768,
 };
 
 /* The scalar file: the registers under their operand codes, then these. */
@@ -86,6 +87,17 @@ struct access {
     bool has_index;
 };
 
+/* What fusion needs to know of a step. Whoever changes a step's function must reset its role. */
+enum role {
+    ROLE_OPAQUE,
+    ROLE_END,
+    ROLE_TRANSFER,
+    ROLE_SCALAR_LOAD,
+    ROLE_SCALAR = 0x100,     /* plus its enum simple_scalar */
+    ROLE_KERNEL = 0x200,     /* plus its enum kernel */
+    ROLE_WITH_DATA = 0x1000, /* plus the steps that its table takes */
+};
+
 /*
  * A vector operand is the byte offset of its row in struct wave. A scalar one is an index in the
  * scalar file, whose value is XORed with the operand's constant: a plain constant uses SCALAR_ZERO.
@@ -99,7 +111,8 @@ struct step {
     uint8_t flag_in;  /* in the scalar file: a carry or selector per lane */
     uint8_t flag_out; /* in the scalar file: a carry or comparison per lane */
     uint8_t option;
-    uint32_t count; /* instructions from the start of the block up to and including this one */
+    uint16_t count; /* instructions from the start of the block up to and including this one */
+    uint16_t role;
     union {
         uint64_t constant[3];
         struct access access;
@@ -143,7 +156,9 @@ struct wave {
     alignas(64) uint32_t spill[2 * MAX_LANES]; /* a result on its way to only some lanes */
     uint32_t zero[MAX_LANES];
     uint32_t lane_ids[MAX_LANES];
+    uint32_t bit_shifts[2][MAX_LANES]; /* that take each lane's bit in a mask's words to the top */
     uint32_t temporary[TEMPORARY_ROWS * MAX_LANES];
+    uint32_t slots[FUSION_SLOTS][8]; /* where fused steps keep what registers cannot */
     uint32_t vector[VECTOR_REGISTERS * MAX_LANES];
 };
 

@@ -21,8 +21,11 @@ static struct wave *take_wave(struct engine *engine)
         return NULL;
     wave->engine = engine;
     set_scalar_pair(wave, SCALAR_ONES, UINT64_MAX);
-    for (uint32_t lane = 0; lane < MAX_LANES; lane++)
+    for (uint32_t lane = 0; lane < MAX_LANES; lane++) {
         wave->lane_ids[lane] = lane;
+        wave->bit_shifts[0][lane] = 31 - lane;
+        wave->bit_shifts[1][lane] = 63 - lane;
+    }
     return wave;
 }
 

@@ -70,7 +70,7 @@ int LLVMFuzzerInitialize(void)
     struct shader_pool *pool = shader_pool_create(1);
     for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
         cores[i] = shader_core_create(
-            &(struct shader_core_config){targets[i], 2, 100000, &memory, pool, WIDTH_BEST});
+            &(struct shader_core_config){targets[i], 2, 100000, &memory, pool, WIDTH_BEST, 2});
         REQUIRE(cores[i]);
     }
     signal(SIGRTMIN, on_timer);

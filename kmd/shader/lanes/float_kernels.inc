@@ -1,21 +1,11 @@
-/* See kernels.inc. Operations on f16 use those for f32, which is wide enough to round twice. */
+/* The longer floating-point kernels, in plain C. Operations on f16 use those for f32, which is wide enough to round twice. */
 
 /* For minimum and maximum, c says whether a signalling NaN wins over a number. */
-#define REAL_KERNELS(T, t, COMMON2, COMMON3, WITH_MODE)                                            \
-    BINARY(add_##t, COMMON2, T, a + b)                                                             \
-    BINARY(sub_##t, COMMON2, T, a - b)                                                             \
-    BINARY(mul_##t, COMMON2, T, a * b)                                                             \
-    TERNARY(fma_##t, COMMON3, T, fused_##t(a, b, c))                                               \
-    TERNARY(fnma_##t, COMMON3, T, fused_##t(-a, b, c))                                             \
-    TERNARY(fms_##t, COMMON3, T, fused_##t(a, b, -c))                                              \
+#define REAL_KERNELS(T, t, COMMON2, WITH_MODE)                                            \
     KERNEL(min_##t, WITH_MODE, T, T, T, U32, least_##t(a, b, c))                                   \
     KERNEL(max_##t, WITH_MODE, T, T, T, U32, greatest_##t(a, b, c))                                \
     BINARY(minimum_##t, ROWS, T, a != a || b != b ? a + b : least_##t(a, b, false))                \
     BINARY(maximum_##t, ROWS, T, a != a || b != b ? a + b : greatest_##t(a, b, false))             \
-    UNARY(floor_##t, ROWS, T, quieted_##t(floor(a)))                                               \
-    UNARY(ceil_##t, ROWS, T, quieted_##t(ceil(a)))                                                 \
-    UNARY(trunc_##t, ROWS, T, quieted_##t(trunc(a)))                                               \
-    UNARY(rndne_##t, ROWS, T, quieted_##t(rint(a)))                                                \
     UNARY(fract_##t, ROWS, T, fraction_##t(a, below_one_##t()))                                    \
     KERNEL(ldexp_##t, COMMON2, T, T, I32, NONE, scale_##t(a, b))                                   \
     UNARY(frexp_mant_##t, ROWS, T, significand_##t(a))                                             \
@@ -26,20 +16,11 @@
     UNARY(flush_##t, ROWS, T, flush_##t(a))                                                        \
     /* b says whether NaN becomes zero. */                                                         \
     KERNEL(clamp_##t, FIXED_B, T, T, U32, NONE, a > 1 ? 1 : a > 0 || (a != a && !b) ? a : 0)       \
-    CONVERT(t##_to_i32, I32, T, a >= 0x1p31F ? INT32_MAX : a > -0x1p31F ? (int32_t)a : a == a ? INT32_MIN : 0) \
-    CONVERT(t##_to_u32, U32, T, a >= 0x1p32F ? UINT32_MAX : a > 0 ? (uint32_t)a : 0)               \
-    CONVERT(i32_to_##t, T, I32, a)                                                                 \
-    CONVERT(u32_to_##t, T, U32, a)                                                                 \
-    COMPARE(eq_##t, COMMON2, T, a == b)                                                            \
-    COMPARE(lt_##t, COMMON2, T, a < b)                                                             \
-    COMPARE(le_##t, COMMON2, T, a <= b)                                                            \
-    COMPARE(lg_##t, COMMON2, T, (a < b) | (a > b))                                                 \
-    COMPARE(unordered_##t, ROWS, T, isunordered(a, b))                                             \
     /* c is the smallest normal number. */                                                         \
     FLAGGED(class_##t, WITH_MODE, NONE, T, U32, T, 0, (class_bit_##t(a, c) & b) != 0)
 
-REAL_KERNELS(F32, f32, ANY2, ANY3, ANY2_FIXED_C)
-REAL_KERNELS(F64, f64, ANY2, ANY3, FIXED_C)
+REAL_KERNELS(F32, f32, ANY2, ANY2_FIXED_C)
+REAL_KERNELS(F64, f64, ROWS, FIXED_C)
 #undef REAL_KERNELS
 
 TERNARY(mad_f32, ROWS, F32, flush_f32(a * b) + c)
@@ -68,11 +49,25 @@ UNARY(log_f32, ROWS, F32, binary_logarithm(flush_f32(a)))
 
 UNARY(sin_f32, ROWS, F32, a == 0 ? a : sine_of_turns(a, 0))
 UNARY(cos_f32, ROWS, F32, sine_of_turns(a, 0.25))
+UNARY(floor_f64, ROWS, F64, quieted_f64(floor(a)))
+UNARY(ceil_f64, ROWS, F64, quieted_f64(ceil(a)))
+UNARY(trunc_f64, ROWS, F64, quieted_f64(trunc(a)))
+UNARY(rndne_f64, ROWS, F64, quieted_f64(rint(a)))
 UNARY(rcp_f64, ROWS, F64, 1 / a)
 UNARY(sqrt_f64, ROWS, F64, sqrt(a))
 UNARY(rsq_f64, ROWS, F64, 1 / sqrt(a))
 KERNEL(trig_preop, ROWS, F64, F64, U32, NONE, segment_of_two_over_pi(a, b))
 
+COMPARE(eq_f64, ROWS, F64, a == b)
+COMPARE(lt_f64, ROWS, F64, a < b)
+COMPARE(le_f64, ROWS, F64, a <= b)
+COMPARE(lg_f64, ROWS, F64, (a < b) | (a > b))
+COMPARE(unordered_f64, ROWS, F64, isunordered(a, b))
+
+CONVERT(f64_to_i32, I32, F64, a >= 0x1p31 ? INT32_MAX : a > -0x1p31 ? (int32_t)a : a == a ? INT32_MIN : 0)
+CONVERT(f64_to_u32, U32, F64, a >= 0x1p32 ? UINT32_MAX : a > 0 ? (uint32_t)a : 0)
+CONVERT(i32_to_f64, F64, I32, a)
+CONVERT(u32_to_f64, F64, U32, a)
 CONVERT(f64_to_f32, F32, F64, a)
 CONVERT(f32_to_f64, F64, F32, a)
 /* b is the shift to the half. */
@@ -88,6 +83,5 @@ CONVERT(f32_to_i16, I32, F32, (int32_t)within(a, INT16_MIN, INT16_MAX))
 CONVERT(f32_to_unorm16, U32, F32, (int32_t)rint(within(a, 0, 1) * (double)UINT16_MAX))
 CONVERT(f32_to_snorm16, I32, F32, (int32_t)rint(within(a, -1, 1) * (double)INT16_MAX))
 CONVERT(round_half_up, F32, F32, floor(a) + (float)(a - floor(a) >= 0.5F))
-CONVERT(i4_to_f32, F32, U32, (float)sign_extend(a, 4) / 16)
-KERNEL(byte_to_f32, FIXED_B, F32, U32, U32, NONE, (int32_t)(a >> b & 0xff))
+CONVERT(i4_to_f32, F32, U32, (float)(int32_t)sign_extend(a, 4) / 16)
 KERNEL(f32_into_byte, ROWS, U32, F32, U32, U32, (c & ~(0xffU << b % 4 * 8)) | (uint32_t)(int32_t)rint(within(a, 0, 255)) << b % 4 * 8)

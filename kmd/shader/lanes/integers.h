@@ -1,98 +1,15 @@
 /* The longer integer lane operations, in forms that vectorise. */
 #pragma once
 
-#include "kmd/shader/formats.h"
+#include "kmd/shader/lanes/words.h"
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define MEDIAN(a, b, c) GREATER(LESSER(a, b), LESSER(GREATER(a, b), c))
 
-/* A 64-bit integer stays in halves, as it is in registers: joining them would take shuffles. */
-struct pair {
-    uint32_t low, high;
-};
-
-ALWAYS_INLINE struct pair pair_of(uint32_t low, uint32_t high)
-{
-    return (struct pair){low, high};
-}
-
-ALWAYS_INLINE struct pair add_pairs(struct pair a, struct pair b)
-{
-    return pair_of(a.low + b.low, a.high + b.high + (a.low + b.low < a.low));
-}
-
-ALWAYS_INLINE uint32_t pair_is_below(struct pair a, struct pair b)
-{
-    return (uint32_t)(a.high < b.high) | ((uint32_t)(a.high == b.high) & (a.low < b.low));
-}
-
-/* Bit 64 of the sum. */
-ALWAYS_INLINE uint32_t signed_sum_is_negative(struct pair a, struct pair b)
-{
-    return ((a.high & b.high) | ((a.high | b.high) & add_pairs(a, b).high)) >> 31;
-}
-
-/* The low word of high:low >> count, for a count below 32. */
-ALWAYS_INLINE uint32_t funnel_right(uint32_t high, uint32_t low, uint32_t count)
-{
-    return low >> count | high << 1 << (31 - count);
-}
-
-ALWAYS_INLINE struct pair shift_left_pair(struct pair a, uint32_t count)
-{
-    uint32_t low = a.low << (count & 31);
-    uint32_t high = a.high << (count & 31) | a.low >> 1 >> (~count & 31);
-    return pair_of(count & 32 ? 0 : low, count & 32 ? low : high);
-}
-
-ALWAYS_INLINE struct pair shift_right_pair(struct pair a, uint32_t count, uint32_t fill)
-{
-    uint32_t low = funnel_right(a.high, a.low, count & 31);
-    uint32_t high = funnel_right(fill, a.high, count & 31);
-    return pair_of(count & 32 ? high : low, count & 32 ? fill : high);
-}
-
-/* Of the low width bits, of which there may be 0 to 31. */
-ALWAYS_INLINE int32_t sign_extend(uint32_t value, uint32_t width)
-{
-    uint32_t limit = 1U << width;
-    return (int32_t)(((value & (limit - 1)) ^ limit >> 1) - (limit >> 1));
-}
-
-ALWAYS_INLINE uint32_t u24(uint32_t value)
-{
-    return value & 0xffffff;
-}
-
-ALWAYS_INLINE uint32_t i24(uint32_t value)
-{
-    return (uint32_t)((int32_t)(value << 8) >> 8);
-}
-
 ALWAYS_INLINE int32_t saturate_i32(int64_t value)
 {
     return (int32_t)MEDIAN(value, INT32_MIN, INT32_MAX);
-}
-
-ALWAYS_INLINE uint32_t high_product(uint32_t a, uint32_t b)
-{
-    return (uint32_t)((uint64_t)a * b >> 32);
-}
-
-ALWAYS_INLINE uint32_t signed_high_product(uint32_t a, uint32_t b)
-{
-    return high_product(a, b) - (a & SIGN_32 ? b : 0) - (b & SIGN_32 ? a : 0);
-}
-
-ALWAYS_INLINE struct pair product(uint32_t a, uint32_t b)
-{
-    return pair_of(a * b, high_product(a, b));
-}
-
-ALWAYS_INLINE struct pair signed_product(uint32_t a, uint32_t b)
-{
-    return pair_of(a * b, signed_high_product(a, b));
 }
 
 ALWAYS_INLINE uint32_t count_bits(uint32_t value)

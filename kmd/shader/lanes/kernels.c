@@ -105,7 +105,7 @@ __attribute__((noinline)) static struct step *merge_two(struct wave *wave, struc
             FOR_HALF(i)                                                                            \
             {                                                                                      \
                 __attribute__((unused)) uint32_t lane = (uint32_t)(first + i);                     \
-                __attribute__((unused)) uint32_t flag = spread_bit(flags_in, i) ? 1 : 0;           \
+                __attribute__((unused)) uint32_t flag = spread_bit(flags_in, i);                   \
                 __attribute__((unused)) type_##A a = FROM_##A(read_lane(source_a, first + i));     \
                 __attribute__((unused)) type_##B b = FROM_##B(read_lane(source_b, first + i));     \
                 __attribute__((unused)) type_##C c = FROM_##C(read_lane(source_c, first + i));     \
@@ -134,6 +134,8 @@ __attribute__((noinline)) static struct step *merge_two(struct wave *wave, struc
 #define FIXED_B(X, ...) X(2, __VA_ARGS__)
 #define FIXED_C(X, ...) X(4, __VA_ARGS__)
 #define ANY2(X, ...) ANY1(X, __VA_ARGS__) FIXED_B(X, __VA_ARGS__)
+#define ANY_C(X, ...) ROWS(X, __VA_ARGS__) FIXED_C(X, __VA_ARGS__)
+#define ANY_BC(X, ...) ANY_C(X, __VA_ARGS__) FIXED_B(X, __VA_ARGS__) X(6, __VA_ARGS__)
 #define ANY2_FIXED_C(X, ...) FIXED_C(X, __VA_ARGS__) X(5, __VA_ARGS__) X(6, __VA_ARGS__)
 #define ANY3(X, ...) ANY2(X, __VA_ARGS__) X(3, __VA_ARGS__) ANY2_FIXED_C(X, __VA_ARGS__)
 

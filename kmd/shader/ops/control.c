@@ -135,7 +135,7 @@ static struct step *sleep_wave(struct wave *wave, struct step *step)
 
 static void end_or_sleep(struct translator *t, unsigned sleeps)
 {
-    emit_exit(t, sleeps ? sleep_wave : end_wave);
+    emit_exit(t, sleeps ? sleep_wave : end_wave)->role = sleeps ? ROLE_OPAQUE : ROLE_END;
 }
 
 static struct step *raise_trap(struct wave *wave, struct step *step)

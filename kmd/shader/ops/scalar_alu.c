@@ -1,4 +1,6 @@
 /* Scalar integer instructions. */
+#include "kmd/shader/ops/scalar_alu.h"
+
 #include "kmd/shader/lanes/integers.h"
 #include "kmd/shader/ops/families.h"
 
@@ -54,49 +56,67 @@ typedef uint32_t type_U32;
 typedef int32_t type_I32;
 typedef uint64_t type_U64;
 typedef int64_t type_I64;
+typedef struct pair type_PAIR;
+typedef struct pair type_SIGNED_PAIR;
 
 #define KIND_OF_NONE KIND_32
 #define KIND_OF_U32 KIND_32
 #define KIND_OF_I32 KIND_32
 #define KIND_OF_U64 KIND_U64
 #define KIND_OF_I64 KIND_I64
+#define KIND_OF_PAIR KIND_U64
+#define KIND_OF_SIGNED_PAIR KIND_I64
 #define SIZE_OF_NONE 0
-#define SIZE_OF_U32 1
-#define SIZE_OF_U64 2
+#define SIZE_OF_U32 4
+#define SIZE_OF_U64 8
+#define SIZE_OF_PAIR 8
+
+ALWAYS_INLINE void read_operand(const struct wave *wave, const struct step *step, unsigned n,
+                                void *operand, size_t size)
+{
+    uint64_t value = size == 8 ? source_u64(wave, step, n) : source_u32(wave, step, n);
+    memcpy(operand, &value, size);
+}
 
 #define OPERATION(name, names, D, A, B, value, condition)                                          \
     static struct step *scalar_##name(struct wave *wave, struct step *step)                        \
     {                                                                                              \
-        __attribute__((unused)) type_##A a =                                                       \
-            (type_##A)(sizeof(a) == 8 ? source_u64(wave, step, 0) : source_u32(wave, step, 0));    \
-        __attribute__((unused)) type_##B b =                                                       \
-            (type_##B)(sizeof(b) == 8 ? source_u64(wave, step, 1) : source_u32(wave, step, 1));    \
-        __attribute__((unused)) uint32_t scc = wave->scalar[SCALAR_SCC];                           \
-        type_##D d = (type_##D)(value);                                                            \
-        wave->scalar[SCALAR_SCC] = (condition);                                                    \
-        if (SIZE_OF_##D == 2)                                                                      \
-            set_scalar_pair(wave, step->dst, d);                                                   \
-        else if (SIZE_OF_##D == 1)                                                                 \
-            wave->scalar[step->dst] = (uint32_t)d;                                                 \
+        type_##A a;                                                                                \
+        type_##B b;                                                                                \
+        read_operand(wave, step, 0, &a, sizeof(a));                                                \
+        read_operand(wave, step, 1, &b, sizeof(b));                                                \
+        __attribute__((unused)) word scc = -wave->scalar[SCALAR_SCC];                              \
+        type_##D d = value;                                                                        \
+        wave->scalar[SCALAR_SCC] = (condition)&1;                                                  \
+        memcpy(&wave->scalar[step->dst], &d, SIZE_OF_##D);                                         \
         return next_step(wave, step);                                                              \
     }
+#define SIMPLE_SCC OPERATION
+#define SIMPLE(...) SIMPLE_SCC(__VA_ARGS__, scc)
 #include "kmd/shader/ops/scalar_operations.inc"
+#include "kmd/shader/ops/simple_scalars.inc"
 #undef OPERATION
+#undef SIMPLE_SCC
 
 static const struct scalar_row {
-    char names[52];
-    uint8_t dst_words, kinds[2];
+    char names[50];
+    uint8_t dst_size, kinds[2];
+    uint16_t role;
     step_function *run;
 } rows[] = {
-#define OPERATION(name, names, D, A, B, ...)                                                       \
-    {names, SIZE_OF_##D, {KIND_OF_##A, KIND_OF_##B}, scalar_##name},
+#define ROW(role, run, names, D, A, B, ...)                                                        \
+    {names, SIZE_OF_##D, {KIND_OF_##A, KIND_OF_##B}, role, run},
+#define SIMPLE_SCC(name, ...) ROW(ROLE_SCALAR + SIMPLE_##name, scalar_##name, __VA_ARGS__)
+#include "kmd/shader/ops/simple_scalars.inc" /* NOLINT(readability-duplicate-include) */
+#define OPERATION(name, ...) ROW(ROLE_OPAQUE, scalar_##name, __VA_ARGS__)
 #include "kmd/shader/ops/scalar_operations.inc" /* NOLINT(readability-duplicate-include) */
 };
 
-static void emit_operation(struct translator *t, step_function *run, unsigned dst, struct operand a,
-                           struct operand b)
+static void emit_operation(struct translator *t, const struct scalar_row *row, unsigned dst,
+                           struct operand a, struct operand b)
 {
-    struct step *step = emit(t, run);
+    struct step *step = emit(t, row->run);
+    step->role = row->role;
     step->dst = dst;
     set_source(step, 0, a);
     set_source(step, 1, b);
@@ -104,7 +124,7 @@ static void emit_operation(struct translator *t, step_function *run, unsigned ds
 
 void emit_scalar_move(struct translator *t, unsigned dst, struct operand source, unsigned count)
 {
-    emit_operation(t, count == 2 ? scalar_mov64 : scalar_mov32, dst, source, constant(0));
+    emit_operation(t, &rows[count == 2 ? SIMPLE_mov64 : SIMPLE_mov32], dst, source, constant(0));
 }
 
 /* EXEC = S0 op EXEC. The destination gets the old EXEC, or with wrexec the new one. */
@@ -120,7 +140,7 @@ static bool translate_exec_change(struct translator *t, struct name name, bool s
     if (!row)
         return false;
 
-    unsigned words = row->dst_words, dst = scalar_destination(t, t->instruction->dst, words);
+    unsigned words = row->dst_size / 4U, dst = scalar_destination(t, t->instruction->dst, words);
     struct operand source = source_operand(t, t->instruction->src[0], row->kinds[0]);
     struct operand exec = in_scalar(CODE_EXEC);
     bool in_the_way =
@@ -128,7 +148,7 @@ static bool translate_exec_change(struct translator *t, struct name name, bool s
     unsigned saved = in_the_way ? temporary_pair(t) : dst;
     if (saves)
         emit_scalar_move(t, saved, exec, words);
-    emit_operation(t, row->run, CODE_EXEC, other ? exec : source, other ? source : exec);
+    emit_operation(t, row, CODE_EXEC, other ? exec : source, other ? source : exec);
     if (!saves || in_the_way)
         emit_scalar_move(t, dst, saves ? in_scalar(saved) : exec, words);
     return true;
@@ -149,7 +169,7 @@ bool translate_scalar_alu(struct translator *t)
     unsigned dst = instruction->dst;
     struct operand a, b;
     if (instruction->format == FORMAT_SOPK) {
-        bool is_unsigned = row->dst_words == 0 && take_type(&name).kind == 'u';
+        bool is_unsigned = row->dst_size == 0 && take_type(&name).kind == 'u';
         b = constant(is_unsigned ? (uint16_t)instruction->immediate
                                  : (uint32_t)instruction->immediate);
         a = in_scalar(scalar_source(t, dst, 1));
@@ -158,6 +178,6 @@ bool translate_scalar_alu(struct translator *t)
         b = source_operand(t, instruction->format == FORMAT_SOP1 ? dst : instruction->src[1],
                            row->kinds[1]);
     }
-    emit_operation(t, row->run, scalar_destination(t, dst, row->dst_words), a, b);
+    emit_operation(t, row, scalar_destination(t, dst, row->dst_size / 4U), a, b);
     return true;
 }

@@ -111,6 +111,7 @@ bool translate_scalar_memory(struct translator *t)
     bool is_atomic = access.transfer == TRANSFER_ATOMIC;
     struct step *step = emit(t, step_for(&access));
     step->access = access;
+    step->role = access.transfer < TRANSFER_STORE ? ROLE_SCALAR_LOAD : ROLE_OPAQUE;
     step->dst =
         is_atomic && !fields->returns ? SCALAR_SINK : scalar_destination(t, fields->data[0], words);
     step->src[1] = scalar_source(t, fields->data[0],

@@ -3,60 +3,20 @@
  *
  * In SOP1, b is the destination's old value. In SOPK, a is that and b is the immediate.
  */
-#define BOTH_SIZES(name, names32, names64, value, condition)                                       \
-    OPERATION(name##32, names32, U32, U32, U32, value, condition)                                  \
-    OPERATION(name##64, names64, U64, U64, U64, value, condition)
-#define LOGIC(name, value) BOTH_SIZES(name, #name "_b32", #name "_b64", value, d != 0)
-#define COMPARISON(name, test)                                                                     \
-    OPERATION(name##_i32, "cmp_" #name "_i32 cmpk_" #name "_i32", NONE, I32, I32, 0, test)         \
-    OPERATION(name##_u32, "cmp_" #name "_u32 cmpk_" #name "_u32", NONE, U32, U32, 0, test)
+OPERATION(wqm32, "wqm_b32", U32, U32, NONE, any_in_quad(a) * 15, d != 0)
+OPERATION(wqm64, "wqm_b64", U64, U64, NONE, any_in_quad(a) * 15, d != 0)
+OPERATION(quadmask32, "quadmask_b32", U32, U32, NONE, quad_mask(a), d != 0)
+OPERATION(quadmask64, "quadmask_b64", U64, U64, NONE, quad_mask(a), d != 0)
 
-BOTH_SIZES(mov, "mov_b32", "mov_b64", a, scc)
-BOTH_SIZES(select, "cselect_b32 cmov_b32", "cselect_b64 cmov_b64", scc ? a : b, scc)
-OPERATION(movk, "movk_i32", U32, U32, U32, b, scc)
-OPERATION(cmovk, "cmovk_i32", U32, U32, U32, scc ? b : a, scc)
-
-LOGIC(and, a & b)
-LOGIC(or, a | b)
-LOGIC(xor, a ^ b)
-LOGIC(nand, ~(a & b))
-LOGIC(nor, ~(a | b))
-LOGIC(xnor, ~(a ^ b))
-LOGIC(not, ~a)
-LOGIC(wqm, any_in_quad(a) * 15)
-LOGIC(quadmask, quad_mask(a))
-BOTH_SIZES(andn2, "andn2_b32 and_not1_b32", "andn2_b64 and_not1_b64", a & ~b, d != 0)
-BOTH_SIZES(orn2, "orn2_b32 or_not1_b32", "orn2_b64 or_not1_b64", a | ~b, d != 0)
-
-OPERATION(add_u32, "add_u32 add_co_u32", U32, U32, U32, a + b, d < a)
-OPERATION(sub_u32, "sub_u32 sub_co_u32", U32, U32, U32, a - b, a < b)
-OPERATION(add_i32, "add_i32 add_co_i32 addk_i32 addk_co_i32", U32, U32, U32, a + b, ((d ^ a) & (d ^ b)) >> 31)
-OPERATION(sub_i32, "sub_i32 sub_co_i32", U32, U32, U32, a - b, ((a ^ b) & (d ^ a)) >> 31)
-OPERATION(addc, "addc_u32 add_co_ci_u32", U32, U32, U32, a + b + scc, ((uint64_t)a + b + scc) >> 32)
-OPERATION(subb, "subb_u32 sub_co_ci_u32", U32, U32, U32, a - b - scc, (uint64_t)b + scc > a)
-OPERATION(add_u64, "add_nc_u64", U64, U64, U64, a + b, scc)
 OPERATION(sub_u64, "sub_nc_u64", U64, U64, U64, a - b, scc)
 OPERATION(mul_u64, "mul_u64", U64, U64, U64, a * b, scc)
-OPERATION(mul_i32, "mul_i32 mulk_i32", U32, U32, U32, a * b, scc)
-OPERATION(mul_hi_u32, "mul_hi_u32", U32, U32, U32, high_product(a, b), scc)
-OPERATION(mul_hi_i32, "mul_hi_i32", U32, U32, U32, signed_high_product(a, b), scc)
 OPERATION(shl1_add, "lshl1_add_u32", U32, U32, U32, a * 2 + b, ((uint64_t)a * 2 + b) >> 32 != 0)
 OPERATION(shl2_add, "lshl2_add_u32", U32, U32, U32, a * 4 + b, ((uint64_t)a * 4 + b) >> 32 != 0)
 OPERATION(shl3_add, "lshl3_add_u32", U32, U32, U32, a * 8 + b, ((uint64_t)a * 8 + b) >> 32 != 0)
 OPERATION(shl4_add, "lshl4_add_u32", U32, U32, U32, a * 16 + b, ((uint64_t)a * 16 + b) >> 32 != 0)
-OPERATION(min_i32, "min_i32", U32, I32, I32, LESSER(a, b), a < b)
-OPERATION(min_u32, "min_u32", U32, U32, U32, LESSER(a, b), a < b)
-OPERATION(max_i32, "max_i32", U32, I32, I32, GREATER(a, b), a >= b)
-OPERATION(max_u32, "max_u32", U32, U32, U32, GREATER(a, b), a >= b)
 OPERATION(abs, "abs_i32", U32, U32, NONE, magnitude(a), d != 0)
 OPERATION(absdiff, "absdiff_i32", U32, U32, U32, magnitude(a - b), d != 0)
 
-OPERATION(shl32, "lshl_b32", U32, U32, U32, a << b % 32, d != 0)
-OPERATION(shl64, "lshl_b64", U64, U64, U32, a << b % 64, d != 0)
-OPERATION(shr32, "lshr_b32", U32, U32, U32, a >> b % 32, d != 0)
-OPERATION(shr64, "lshr_b64", U64, U64, U32, a >> b % 64, d != 0)
-OPERATION(sar32, "ashr_i32", U32, I32, U32, a >> b % 32, d != 0)
-OPERATION(sar64, "ashr_i64", U64, I64, U32, a >> b % 64, d != 0)
 OPERATION(bfm32, "bfm_b32", U32, U32, U32, ~(UINT32_MAX << a % 32) << b % 32, scc)
 OPERATION(bfm64, "bfm_b64", U64, U32, U32, ~(UINT64_MAX << a % 64) << b % 64, scc)
 OPERATION(bfe_u32, "bfe_u32", U32, U32, U32, field_of(a, b, 32, false), d != 0)
@@ -90,19 +50,7 @@ OPERATION(clear_bit64, "bitset0_b64", U64, U32, U64, b & ~((uint64_t)1 << a % 64
 OPERATION(set_bit32, "bitset1_b32", U32, U32, U32, b | 1U << a % 32, scc)
 OPERATION(set_bit64, "bitset1_b64", U64, U32, U64, b | (uint64_t)1 << a % 64, scc)
 
-COMPARISON(eq, a == b)
-COMPARISON(lg, a != b)
-COMPARISON(lt, a < b)
-COMPARISON(le, a <= b)
-COMPARISON(gt, a > b)
-COMPARISON(ge, a >= b)
-OPERATION(eq_u64, "cmp_eq_u64", NONE, U64, U64, 0, a == b)
-OPERATION(lg_u64, "cmp_lg_u64", NONE, U64, U64, 0, a != b)
 OPERATION(bit_clear32, "bitcmp0_b32", NONE, U32, U32, 0, ~a >> b % 32 & 1)
 OPERATION(bit_clear64, "bitcmp0_b64", NONE, U64, U32, 0, ~a >> b % 64 & 1)
 OPERATION(bit_set32, "bitcmp1_b32", NONE, U32, U32, 0, a >> b % 32 & 1)
 OPERATION(bit_set64, "bitcmp1_b64", NONE, U64, U32, 0, a >> b % 64 & 1)
-
-#undef BOTH_SIZES
-#undef LOGIC
-#undef COMPARISON

@@ -35,6 +35,7 @@ static struct step *emit_access(struct translator *t, const struct request *requ
 {
     struct step *step = emit(t, BY_WIDTH(t->width, transfer_step)(&request->access));
     step->access = request->access;
+    step->role = request->access.transfer == TRANSFER_ATOMIC ? ROLE_OPAQUE : ROLE_TRANSFER;
     step->dst = ROW_SPILL;
     step->src[0] = request->address;
     step->src[1] = step->src[2] = ROW_ZERO;

@@ -1,0 +1,427 @@
+/*
+ * Compiles a graph to AVX2. The wave is in RDI and the step in RSI; RCX is the wave plus the offset
+ * of a chunk in its rows. Scalars are vectors too, so one register allocator does for everything.
+ * The code only ever touches fixed offsets of the wave.
+ */
+#include "kmd/shader/fusion/x86_encoding.h"
+
+enum {
+    REGISTERS = 16,
+    CHUNK_BYTES = 32
+};
+
+enum shape {
+    ORDERED,
+    COMMUTING,
+    EXCHANGED,
+    ONE_SOURCE,
+    SHIFT,
+    FUSED,
+    BLEND
+};
+
+static const struct form {
+    uint32_t opcode;
+    uint8_t shape;
+    int16_t immediate; /* for a shift, what extends its opcode when the count is constant */
+} forms[NODE_KINDS] = {
+#define FORM(kind, opcode, shape) [NODE_##kind] = {opcode, shape, NO_IMMEDIATE}
+#define FORM_WITH(kind, opcode, shape, immediate) [NODE_##kind] = {opcode, shape, immediate}
+    FORM(ODD_LANES, 0x2116, ONE_SOURCE),            /* vmovshdup */
+    FORM(MUL_EVEN, 0x11f4, COMMUTING),              /* vpmuludq */
+    FORM_WITH(EVEN_AND_ODD, 0x1302, ORDERED, 0xaa), /* vpblendd */
+    FORM(JOIN_FIRST, 0x1162, ORDERED),              /* vpunpckldq */
+    FORM(JOIN_SECOND, 0x116a, ORDERED),
+    FORM_WITH(LOW_WORDS, 0x01c6, ORDERED, 0x88), /* vshufps */
+    FORM_WITH(HIGH_WORDS, 0x01c6, ORDERED, 0xdd),
+    FORM(add, 0x11fe, COMMUTING),
+    FORM(sub, 0x11fa, ORDERED),
+    FORM(mul, 0x1240, COMMUTING),
+    FORM(and, 0x11db, COMMUTING),
+    FORM(or, 0x11eb, COMMUTING),
+    FORM(xor, VPXOR, COMMUTING),
+    FORM(and_not, 0x11df, EXCHANGED),
+    FORM_WITH(shl, 0x1247, SHIFT, 6),
+    FORM_WITH(shr, 0x1245, SHIFT, 2),
+    FORM_WITH(sar, 0x1246, SHIFT, 4),
+    FORM(min_unsigned, 0x123b, COMMUTING),
+    FORM(max_unsigned, 0x123f, COMMUTING),
+    FORM(min_signed, 0x1239, COMMUTING),
+    FORM(max_signed, 0x123d, COMMUTING),
+    FORM(equal, 0x1176, COMMUTING),
+    FORM(greater, 0x1166, ORDERED),
+    FORM(pick, 0x134a, BLEND),
+    FORM(f_add, 0x0158, COMMUTING),
+    FORM(f_sub, 0x015c, ORDERED),
+    FORM(f_mul, 0x0159, COMMUTING),
+    FORM(f_fma, 0x12a8, FUSED), /* the 213 form; 231 is 0x10 more */
+    FORM(f_fnma, 0x12ac, FUSED),
+    FORM(f_fms, 0x12aa, FUSED),
+    FORM_WITH(f_equal, 0x01c2, COMMUTING, 0x00),
+    FORM_WITH(f_less, 0x01c2, ORDERED, 0x11),
+    FORM_WITH(f_at_most, 0x01c2, ORDERED, 0x12),
+    FORM_WITH(f_unordered, 0x01c2, COMMUTING, 0x03),
+    FORM_WITH(f_floor, 0x1308, ONE_SOURCE, 9),
+    FORM_WITH(f_ceil, 0x1308, ONE_SOURCE, 10),
+    FORM_WITH(f_trunc, 0x1308, ONE_SOURCE, 11),
+    FORM_WITH(f_rint, 0x1308, ONE_SOURCE, 12),
+    FORM(f_from_signed, 0x015b, ONE_SOURCE),
+    FORM(f_to_signed, 0x215b, ONE_SOURCE),
+    FORM(d_add, 0x1158, COMMUTING),
+    FORM(d_sub, 0x115c, ORDERED),
+    FORM(d_mul, 0x1159, COMMUTING),
+    FORM(d_fma, 0x12a8 | VEX_W, FUSED),
+    FORM(d_fnma, 0x12ac | VEX_W, FUSED),
+    FORM(d_fms, 0x12aa | VEX_W, FUSED),
+};
+
+struct compiler {
+    const struct graph *graph;
+    struct machine_code *code;
+    bool live[MAX_NODES];
+    bool masked;
+    enum phase phase;
+    node_id at;                   /* the node being compiled */
+    node_id last_use[MAX_NODES];  /* in this phase; past the last node if a later phase needs it */
+    struct place home[MAX_NODES]; /* where memory has each value */
+    node_id holds[REGISTERS];
+    unsigned locked; /* a bit for each register that the instruction at hand needs */
+    unsigned slots;
+    node_id packs[MAX_PACKS];
+    unsigned pack_count;
+};
+
+static int register_of(const struct compiler *c, node_id id)
+{
+    for (int number = 0; number < REGISTERS; number++)
+        if (c->holds[number] == id)
+            return number;
+    return -1;
+}
+
+static struct place new_slot(struct compiler *c)
+{
+    return from_base(RDI, (uint32_t)offsetof(struct wave, slots[c->slots++]));
+}
+
+static void save(struct compiler *c, unsigned number)
+{
+    node_id id = c->holds[number];
+    if (id && c->last_use[id] >= c->at && c->home[id].kind == NOWHERE) {
+        c->home[id] = new_slot(c);
+        put_vex(c->code, VMOVUPS_STORE, number, 0, c->home[id], NO_IMMEDIATE);
+    }
+    c->holds[number] = 0;
+}
+
+/* How soon the value in a register is wanted: the larger, the better to give it up. */
+static unsigned idleness(const struct compiler *c, node_id id)
+{
+    if (!id || c->last_use[id] < c->at)
+        return UINT32_MAX;
+    unsigned user = c->at;
+    for (; user < c->graph->count; user++) {
+        const struct node *node = &c->graph->nodes[user];
+        if (c->live[user] && node->phase == c->phase &&
+            (node_input(node, 0, c->masked) == id || node_input(node, 1, c->masked) == id ||
+             node->in[2] == id))
+            break;
+    }
+    return (user - c->at) * (c->home[id].kind == NOWHERE ? 1 : 2);
+}
+
+static unsigned take_register(struct compiler *c)
+{
+    unsigned best = 0, most = 0;
+    for (unsigned number = 0; number < REGISTERS && most != UINT32_MAX; number++) {
+        node_id id = c->holds[number];
+        if (!(c->locked >> number & 1) && (!id || c->last_use[id] < c->at))
+            best = number, most = UINT32_MAX;
+    }
+    for (unsigned number = 0; number < REGISTERS && most != UINT32_MAX; number++) {
+        unsigned score = c->locked >> number & 1 ? 0 : idleness(c, c->holds[number]) + 1;
+        if (score > most)
+            best = number, most = score;
+    }
+    save(c, best);
+    c->locked |= 1U << best;
+    return best;
+}
+
+static unsigned load(struct compiler *c, node_id id)
+{
+    int number = register_of(c, id);
+    if (number < 0) {
+        number = (int)take_register(c);
+        put_vex(c->code, c->home[id].is_word ? VPBROADCASTD : VMOVUPS_LOAD, (unsigned)number, 0,
+                c->home[id], NO_IMMEDIATE);
+        c->holds[number] = id;
+    }
+    c->locked |= 1U << number;
+    return (unsigned)number;
+}
+
+/* A row that is read again is worth a register. */
+static bool stays_in_memory(const struct compiler *c, node_id id)
+{
+    bool reread = c->graph->nodes[id].kind == NODE_ROW && c->last_use[id] > c->at;
+    return register_of(c, id) < 0 && !c->home[id].is_word && !reread;
+}
+
+static struct place operand(struct compiler *c, node_id id)
+{
+    return stays_in_memory(c, id) ? c->home[id] : in_register(load(c, id));
+}
+
+static bool dies_here(const struct compiler *c, node_id id)
+{
+    return c->last_use[id] == c->at;
+}
+
+/* The result's register: that of a source which is not needed again, or a new one. */
+static unsigned result_register(struct compiler *c)
+{
+    unsigned number = 0;
+    while (number < REGISTERS && !(c->locked >> number & 1 && dies_here(c, c->holds[number])))
+        number++;
+    number = number < REGISTERS ? number : take_register(c);
+    c->holds[number] = c->at;
+    return number;
+}
+
+/* It overwrites one of its sources, which is copied first if all are needed again. */
+static void compile_fused(struct compiler *c, const struct node *node, unsigned opcode)
+{
+    bool exchange = stays_in_memory(c, node->in[0]) || dies_here(c, node->in[1]);
+    node_id a = node->in[exchange], b = node->in[!exchange], addend = node->in[2];
+    bool onto_addend = dies_here(c, addend) || !dies_here(c, a);
+    node_id target = onto_addend ? addend : a;
+    if (onto_addend && stays_in_memory(c, a)) {
+        a = b;
+        b = node->in[exchange];
+    }
+    unsigned second = load(c, onto_addend ? a : b);
+    struct place third = operand(c, onto_addend ? b : addend);
+    unsigned result = load(c, target);
+    if (!dies_here(c, target) && c->home[target].kind == NOWHERE) {
+        unsigned copy = take_register(c);
+        put_vex(c->code, VMOVUPS_LOAD, copy, 0, in_register(result), NO_IMMEDIATE);
+        result = copy;
+    }
+    c->holds[result] = c->at;
+    put_vex(c->code, opcode + (onto_addend ? 0x10 : 0), result, second, third, NO_IMMEDIATE);
+}
+
+static bool shifts_by_constant(const struct graph *graph, const struct node *node)
+{
+    return forms[node->kind].shape == SHIFT && graph->nodes[node->in[1]].kind == NODE_CONSTANT;
+}
+
+static void compile_primitive(struct compiler *c, const struct node *node)
+{
+    const struct form *form = &forms[node->kind];
+    if (form->shape == FUSED) {
+        compile_fused(c, node, form->opcode);
+    } else if (form->shape == ONE_SOURCE) {
+        struct place source = operand(c, node->in[0]);
+        put_vex(c->code, form->opcode, result_register(c), 0, source, form->immediate);
+    } else if (form->shape == BLEND) {
+        unsigned mask = load(c, node->in[0]), otherwise = load(c, node->in[2]);
+        struct place chosen = operand(c, node->in[1]);
+        put_vex(c->code, form->opcode, result_register(c), otherwise, chosen, (int)mask << 4);
+    } else if (shifts_by_constant(c->graph, node)) {
+        struct place source = in_register(load(c, node->in[0]));
+        put_vex(c->code, VPSHIFTD_BY_IMMEDIATE, (unsigned)form->immediate, result_register(c),
+                source, (int)min_u64(c->graph->nodes[node->in[1]].value, 32));
+    } else {
+        bool exchange = form->shape == EXCHANGED ||
+                        (form->shape == COMMUTING && stays_in_memory(c, node->in[0]));
+        unsigned first = load(c, node->in[exchange]);
+        struct place second = operand(c, node->in[!exchange]);
+        put_vex(c->code, form->opcode, result_register(c), first, second,
+                form->shape == SHIFT ? NO_IMMEDIATE : form->immediate);
+    }
+}
+
+/* What was there before may still be needed, and then has to move out. */
+static void compile_store(struct compiler *c, const struct node *node)
+{
+    bool is_row = node->kind == NODE_STORE_ROW;
+    node_id stored = node_input(node, 0, c->masked);
+    unsigned value = load(c, stored);
+    for (unsigned id = 1; id < c->graph->count; id++) {
+        const struct node *old = &c->graph->nodes[id];
+        if (old->kind == (is_row ? NODE_ROW : NODE_WORD) && old->value == node->value &&
+            id != stored && c->last_use[id] > c->at) {
+            load(c, (node_id)id);
+            c->home[id].kind = NOWHERE;
+        }
+    }
+    struct place place = from_base(is_row ? RCX : RDI, node->value);
+    put_vex(c->code, is_row ? VMOVUPS_STORE : VMOVD_STORE, value, 0, place, NO_IMMEDIATE);
+}
+
+static unsigned pack_register(struct compiler *c, node_id pack)
+{
+    unsigned index = 0;
+    while (index < c->pack_count && c->packs[index] != pack)
+        index++;
+    c->pack_count += index == c->pack_count;
+    c->packs[index] = pack;
+    return R8 + index;
+}
+
+/* Each chunk's bits go in at the bottom, and are rotated to the top. */
+static void compile_pack(struct compiler *c, const struct node *node)
+{
+    uint8_t bits = (uint8_t)(pack_register(c, c->at) % 8);
+    uint8_t size = c->graph->lanes == MAX_LANES ? 0x49 : 0x41;
+    put_vex(c->code, VMOVMSKPS, RAX, 0, in_register(load(c, node->in[0])), NO_IMMEDIATE);
+    PUT(c->code, 0x49, 0x09, 0xc0 | bits);    /* or bits, rax */
+    PUT(c->code, size, 0xc1, 0xc8 | bits, 8); /* ror bits, 8 */
+}
+
+static void compile_packed(struct compiler *c, const struct node *node)
+{
+    unsigned result = result_register(c);
+    struct place bits = in_register(pack_register(c, node->in[0]));
+    put_vex(c->code, VMOVQ_FROM_GENERAL, result, 0, bits, NO_IMMEDIATE);
+    /* What comes after the loop only ends in words, so the first two lanes are enough. */
+    put_vex(c->code, VPSHUFD, result, 0, in_register(result), node->value ? 0x55 : 0);
+}
+
+static void find_uses(struct compiler *c)
+{
+    const struct graph *graph = c->graph;
+    memset(c->last_use, 0, graph->count * sizeof(*c->last_use));
+    for (unsigned id = 1; id < graph->count; id++) {
+        const struct node *node = &graph->nodes[id];
+        bool later = c->phase == PHASE_BEFORE && node->phase != PHASE_BEFORE;
+        for (unsigned n = 0; n < 3 && c->live[id] && (later || node->phase == c->phase); n++) {
+            node_id *last = &c->last_use[node_input(node, n, c->masked)];
+            *last = (node_id)max_u64(*last, later ? MAX_NODES : id);
+        }
+    }
+    c->last_use[0] = 0;
+}
+
+static void compile_phase(struct compiler *c, enum phase phase, bool masked)
+{
+    const struct graph *graph = c->graph;
+    c->phase = phase;
+    c->masked = masked;
+    graph_mark_live(graph, masked, c->live);
+    find_uses(c);
+    if (phase == PHASE_BEFORE && graph->exec[0])
+        c->last_use[graph->exec[0]] = c->last_use[graph->exec[graph->lanes / MAX_LANES]] =
+            MAX_NODES;
+    memset(c->holds, 0, sizeof(c->holds));
+    for (unsigned id = 1; id < graph->count; id++)
+        if (graph->nodes[id].phase == PHASE_LOOP)
+            c->home[id] = graph->nodes[id].kind == NODE_ROW ? from_base(RCX, graph->nodes[id].value)
+                                                            : (struct place){0};
+
+    for (c->at = 1; c->at < graph->count; c->at++) {
+        const struct node *node = &graph->nodes[c->at];
+        c->locked = 0;
+        if (!c->live[c->at] || node->phase != phase || node->kind < NODE_PACKED)
+            continue;
+        if (node->kind == NODE_PACKED)
+            compile_packed(c, node);
+        else if (node->kind == NODE_PACK)
+            compile_pack(c, node);
+        else if (node->kind == NODE_STORE_WORD || node->kind == NODE_STORE_ROW)
+            compile_store(c, node);
+        else
+            compile_primitive(c, node);
+    }
+    for (unsigned number = 0; number < REGISTERS; number++)
+        save(c, number);
+}
+
+static void compile_loop(struct compiler *c, bool masked)
+{
+    uint8_t *top = c->code->next;
+    unsigned slots = c->slots;
+    compile_phase(c, PHASE_LOOP, masked);
+    c->slots = slots;
+    PUT(c->code, 0x48, 0x83, 0xc1, CHUNK_BYTES); /* add rcx */
+    PUT(c->code, 0x48, 0x39, 0xd1);              /* cmp rcx, rdx */
+    aim_jump(put_jump(c->code, true), top);
+}
+
+/* Returns the jump that is taken unless EXEC is full. */
+static uint8_t *start_loop(struct compiler *c, unsigned packs)
+{
+    const struct graph *graph = c->graph;
+    for (unsigned index = 0; index < packs; index++)
+        PUT(c->code, 0x45, 0x31, (uint8_t)(0xc0 | index * 9)); /* xor bits, bits */
+    put_lea(c->code, RCX, from_base(RDI, 0));
+    put_lea(c->code, RDX, from_base(RDI, graph->lanes * (uint32_t)sizeof(uint32_t)));
+    for (unsigned half = 0; half < graph->lanes / HALF_LANES; half++) {
+        PUT(c->code, half ? 0x23 : 0x8b); /* and eax, or at first mov eax */
+        put_operands(c->code, RAX, c->home[graph->exec[half]], 0);
+    }
+    PUT(c->code, 0x83, 0xf8, 0xff); /* cmp eax, -1 */
+    return put_jump(c->code, true);
+}
+
+static void align(struct machine_code *code)
+{
+    while ((uintptr_t)code->next % CHUNK_BYTES)
+        PUT(code, 0xcc);
+}
+
+/* Constants go before the code. */
+static void place_inputs(struct compiler *c)
+{
+    const struct graph *graph = c->graph;
+    align(c->code);
+    for (unsigned id = 1; id < graph->count; id++) {
+        const struct node *node = &graph->nodes[id];
+        c->home[id] = (struct place){0};
+        if (node->kind == NODE_WORD)
+            c->home[id] = (struct place){FROM_BASE, RDI, true, node->value};
+        if (node->kind != NODE_CONSTANT || !c->live[id])
+            continue;
+        c->home[id] =
+            (struct place){.kind = FROM_CODE, .offset = (uint32_t)(uintptr_t)c->code->next};
+        for (unsigned lane = 0; lane < CHUNK_BYTES / 4; lane++)
+            put_u32(c->code, node->value);
+    }
+}
+
+static bool has_loop(const struct compiler *c)
+{
+    for (unsigned id = 1; id < c->graph->count; id++)
+        if (c->live[id] && c->graph->nodes[id].phase == PHASE_LOOP)
+            return true;
+    return false;
+}
+
+step_function *compile_x86(const struct graph *graph, struct machine_code *code)
+{
+    struct compiler c = {.graph = graph, .code = code};
+    unsigned packs = graph_mark_live(graph, true, c.live);
+    bool loops = has_loop(&c);
+    place_inputs(&c);
+    uint8_t *entry = code->next, *unless_full = NULL;
+
+    compile_phase(&c, PHASE_BEFORE, true);
+    if (loops) {
+        unless_full = start_loop(&c, packs);
+        compile_loop(&c, false);
+    }
+    uint8_t *after = code->next;
+    struct compiler before = c;
+    compile_phase(&c, PHASE_AFTER, true);
+    PUT(code, 0xc5, 0xf8, 0x77);                      /* vzeroupper */
+    PUT(code, 0x48, 0x83, 0xc6, sizeof(struct step)); /* add rsi */
+    PUT(code, 0xff, 0x26);                            /* jmp [rsi] */
+    if (loops) {
+        aim_jump(unless_full, code->next);
+        compile_loop(&before, true);
+        aim_jump(put_jump(code, false), after);
+    }
+    return code->next == code->end ? NULL : (step_function *)(uintptr_t)entry;
+}
