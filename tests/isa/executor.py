@@ -9,7 +9,7 @@ from ctypes import c_char_p, c_uint32, c_uint64, c_void_p
 from harness import built
 from targets import Target
 
-WIDTHS = {"baseline": 1, "avx2": 2, "avx512": 3}  # enum lane_width
+WIDTHS = {"baseline": 1, "avx2": 2, "avx512": 3, "fused": 0}  # enum lane_width
 # The low word is near its end, so that address arithmetic carries.
 BASE = 0x7F12_FFFF_0000
 SIZE = 64 << 20
@@ -53,7 +53,8 @@ class Gpu:
         self.target = target
         self.memory = mmap.mmap(-1, SIZE)
         host = (ctypes.c_char * SIZE).from_buffer(self.memory)
-        self.runner = c_void_p(library().runner_create(target.version, WIDTHS[width], host,
+        self.runner = c_void_p(library().runner_create(target.version, WIDTHS[width],
+                                                       width == "fused", host,
                                                        c_uint64(BASE), c_uint64(SIZE)))
         assert self.runner, f"the executor does not know {target}"
         weakref.finalize(self, library().runner_destroy, self.runner)

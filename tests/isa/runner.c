@@ -38,8 +38,8 @@ void runner_destroy(struct runner *runner)
 }
 
 /* A GPU whose only memory is the size bytes at host, which it sees at start. */
-struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width, uint8_t *host,
-                             uint64_t start, uint64_t size)
+struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width, bool fused,
+                             uint8_t *host, uint64_t start, uint64_t size)
 {
     struct runner *runner = calloc(1, sizeof *runner);
     if (!runner)
@@ -55,6 +55,7 @@ struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width,
         .memory = &runner->memory,
         .pool = runner->pool,
         .max_width = width,
+        .fuse_after = fused ? 1 : UINT32_MAX,
     };
     runner->core = runner->pool ? shader_core_create(&config) : NULL;
     if (runner->core)
