@@ -22,7 +22,8 @@ OTHER_LAYERS = ["softmax", "bnorm -n 2 -c 4", "pool -n 2", "activ -n 2", "lrn -n
 
 def library_directory() -> Path:
     """The sid root's, as this machine sees it."""
-    stacks = SID.run("bash", "-c", '. "$0" && echo "$stacks"', CHECKOUT / "tools/common.sh", preload=False)
+    stacks = SID.run("bash", "-c", '. "$0" && echo "$stacks"', CHECKOUT / "tools/common.sh",
+                     preload=False)
     return Path(stacks.stdout.strip()) / "sid/usr/lib/x86_64-linux-gnu"
 
 
@@ -64,7 +65,8 @@ def tensile(target: str) -> list[Path]:
 def kernel_cache(database: Path) -> Iterator[bytes]:
     """The code in one of MIOpen's .ukdb files."""
     with closing(sqlite3.connect(database)) as connection:
-        for blob, uncompressed_size in connection.execute("SELECT kernel_blob, uncompressed_size FROM kern_db"):
+        for blob, uncompressed_size in connection.execute(
+                "SELECT kernel_blob, uncompressed_size FROM kern_db"):
             yield text_of(bz2.decompress(blob) if uncompressed_size else blob)
 
 
@@ -73,6 +75,7 @@ def miopen(profile: str, directory: Path) -> Iterator[bytes]:
     settings = {"KMD_KERNELS": "skip", "MIOPEN_CUSTOM_CACHE_DIR": directory, "MIOPEN_FIND_MODE": 1,
                 "MIOPEN_USER_DB_PATH": directory}
     for layer in CONVOLUTIONS + OTHER_LAYERS:
-        SID.run("MIOpenDriver", *layer.split(), "-V", 0, "-i", 1, profile=profile, env=settings, timeout=3000)
+        SID.run("MIOpenDriver", *layer.split(), "-V", 0, "-i", 1, profile=profile, env=settings,
+                timeout=3000)
     (database,) = directory.rglob("*.ukdb")
     return kernel_cache(database)

@@ -22,9 +22,12 @@ def compile_for_host(source: Path) -> Path:
 
 def compile_for_gpu(source: Path, target: Target, level: str) -> Path:
     output = source.with_suffix(".hsaco")
-    SID.run("clang-21", *DEFINED_C, f"-{level}", "--target=amdgcn-amd-amdhsa", "-nogpulib",
-            f"-mcpu={target.name}", "-fvisibility=hidden",
-            *(["-mwavefrontsize64"] if target.lanes == 64 else []), source, "-o", output,
+    flags = ["-mwavefrontsize64"] if target.lanes == 64 else []
+    if target.generation == 11 and level == "O0":
+        # Otherwise clang 21 copies some 32-bit values with v_mov_b16.
+        flags += ["-Xclang", "-target-feature", "-Xclang", "-real-true16"]
+    SID.run("clang-21", *DEFINED_C, *flags, f"-{level}", "--target=amdgcn-amd-amdhsa", "-nogpulib",
+            f"-mcpu={target.name}", "-fvisibility=hidden", source, "-o", output,
             preload=False, timeout=600)
     return output
 
@@ -55,7 +58,8 @@ def assemble(target: Target, lines: Sequence[str]) -> dict[str, bytes]:
 def disassemble(target: Target, code: Path) -> list[tuple[str, int]]:
     """The text and the size of each instruction in a file of machine code."""
     wrapped = code.with_suffix(".o")
-    run_assembler(target, f'.incbin "{code}"', "--filetype=obj", "-o", str(wrapped)).check_returncode()
+    run_assembler(target, f'.incbin "{code}"', "--filetype=obj", "-o",
+                  str(wrapped)).check_returncode()
     listing = SID.run("llvm-objdump-21", "--disassemble", "--disassemble-zeroes",
                       *target_options(target), wrapped, preload=False, timeout=600).stdout
     return [(text.rstrip(), len(words) // 9 * 4) for text, words in

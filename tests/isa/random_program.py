@@ -22,7 +22,8 @@ INTEGER_FORMS = [
     "A + B", "A - B", "A * B", "A & B", "A | B", "A ^ B", "~A", "-A", "A & ~B", "~(A ^ B)",
     "A * B + C", "A + B + C", "(A & B) | C", "A / divisor_T(B)", "A % divisor_T(B)", "A / 7",
     "A % 10", "(u64)A << (B & (W - 1))", "A >> (B & (W - 1))", "((u64)A << 3) + B",
-    "(A >> 3) & 31", "(A & 0xffffff) * (B & 0xffffff)", "(__int128)A * (u32)B >> W",
+    "(A >> 3) & 31", "(__int128)A * (u32)B >> W",
+    "(u32)(A & 0xffffff) * (u32)(B & 0xffffff)",  # in 64 bits, clang 21 may lose the masks
     "__builtin_elementwise_min(A, B)", "__builtin_elementwise_max(A, B)",
     "__builtin_elementwise_add_sat(A, B)", "__builtin_elementwise_sub_sat(A, B)",
     "__builtin_elementwise_max(__builtin_elementwise_min(A, (T)100), (T)5)",
@@ -100,8 +101,9 @@ class Writer:
 
     def condition(self, depth: int, uniform: bool) -> str:
         if depth > 1 and self.random.random() < 0.25:
-            return (f"({self.condition(depth - 1, uniform)} {self.random.choice(['&&', '||', '^'])} "
-                    f"{self.condition(depth - 1, uniform)})")
+            return (
+                f"({self.condition(depth - 1, uniform)} {self.random.choice(['&&', '||', '^'])} "
+                f"{self.condition(depth - 1, uniform)})")
         kind = self.random.choice(SCALARS)
         forms = ["A < B", "A <= B", "A > B", "!(A >= B)", "A != B", "(bits_T(A) & 3) == 1"]
         if kind in FLOATS:
@@ -130,8 +132,10 @@ class Writer:
         if depth <= 0 and not uniform:
             return f"v->{kind}_{self.random.randrange(2)}"
         if depth <= 0 or self.random.random() < 0.3:
-            return "{" + ", ".join(self.expression(element, depth - 1, uniform) for _ in names) + "}"
-        form = self.random.choice(VECTOR_FORMS + (INTEGER_VECTOR_FORMS if element in INTEGERS else []))
+            return "{" + ", ".join(self.expression(element, depth - 1, uniform)
+                                   for _ in names) + "}"
+        form = self.random.choice(VECTOR_FORMS
+                                  + (INTEGER_VECTOR_FORMS if element in INTEGERS else []))
         return self.fill(form.replace("yx_", names[::-1]), kind, depth, uniform)
 
     def expression(self, kind: str, depth: int = 2, uniform: bool = False) -> str:
@@ -173,7 +177,7 @@ class Writer:
     def switch(self, depth: int) -> None:
         self.lines.append(f"switch ({self.expression('u32', 1)} % 7) {{")
         for case in self.random.sample(range(7), 3):
-            self.block(f"case {case}:;", min(depth, 1), self.random.choice(["break;", "break;", ""]))
+            self.block(f"case {case}:;", min(depth, 1), self.random.choice(["break;"] * 2 + [""]))
         self.lines.append("}")
 
     def private_array(self, _depth: int) -> None:
@@ -191,7 +195,8 @@ class Writer:
 
     def flat_pointer(self, _depth: int) -> None:
         """Each lane reads private, shared or global memory through one pointer."""
-        self.lines.append(f"{{ u32 own = {self.expression('u32')}, which = {self.expression('u32', 1)};")
+        self.lines.append(
+            f"{{ u32 own = {self.expression('u32')}, which = {self.expression('u32', 1)};")
         self.assign("u32", "load(which % 3 == 0 ? &own : which % 3 == 1 ? "
                     f"(u32 *)&it->shared->of_u32[{(self.phase - 1) % 2}][which % GROUP_SIZE] : "
                     "(u32 *)&it->inputs[which % INPUTS])")
@@ -223,10 +228,12 @@ class Writer:
         for kind in SHARED:
             self.lines.append(f"it->shared->of_{kind}[{self.phase % 2}][it->local] = "
                               f"{self.expression(kind, 1)};")
-        self.lines.append(f"it->shared->counters[{self.phase}][it->local] = {self.expression('u32', 0)};")
+        self.lines.append(
+            f"it->shared->counters[{self.phase}][it->local] = {self.expression('u32', 0)};")
         if self.phase:
             self.lines.append(
-                f"__atomic_fetch_{self.random.choice(ATOMICS)}(&it->shared->counters[{self.phase - 1}]"
+                f"__atomic_fetch_{self.random.choice(ATOMICS)}("
+                f"&it->shared->counters[{self.phase - 1}]"
                 f"[{self.expression('u32', 1)} % GROUP_SIZE], {self.expression('u32', 1)}, 0);")
 
     def program(self) -> str:
@@ -242,13 +249,16 @@ class Writer:
         for kind in self.random.choices(SCALARS, k=2) * 2:
             self.function(kind)
         for self.phase in range(PHASES):
-            self.lines.append(f"INLINE void phase{self.phase}(struct item *it, struct variables *v) {{"
-                              + ("" if self.phase else " fill(it, v);"))
+            self.lines.append(
+                f"INLINE void phase{self.phase}(struct item *it, struct variables *v) {{"
+                + ("" if self.phase else " fill(it, v);"))
             self.phase_body()
             self.lines.append("}")
         self.lines.append(f"INLINE void phase{PHASES}(struct item *it, struct variables *v) {{")
         for phase in range(PHASES):
             self.log(f"it->shared->counters[{phase}][it->local]")
         self.log("it->hash")
-        self.lines += ["}", f"PROGRAM({' '.join(f'RUN_PHASE(phase{n})' for n in range(PHASES + 1))})"]
+        self.lines += [
+            "}", f"PROGRAM({' '.join(f'RUN_PHASE(phase{n})' for n in range(PHASES + 1))})"
+        ]
         return "\n".join(self.lines) + "\n"

@@ -26,9 +26,10 @@ CODES = {"flat_scratch": 102, "flat_scratch_lo": 102, "flat_scratch_hi": 103, "v
          "-4.0": 247, "0.15915494": 248, "0.15915494309189532": 248}
 SUFFIX = re.compile(r"(_e32|_e64|_dpp|_sdwa)+$")
 # Their numbers are immediates, not operand codes.
-HAS_IMMEDIATES = re.compile(r"s_(\w*k_\w+|(buffer_)?(load|store|atomic|prefetch)\w+|[gs]etreg\w+|call_b64"
-                            r"|wait\w*|c?branch\w*|nop|sleep|clause|setprio|trap|version|\w*_mode|\w*prefetch\w*"
-                            r"|delay_alu|sendmsg\w*|set_gpr_idx_on|barrier_wait)")
+HAS_IMMEDIATES = re.compile(
+    r"s_(\w*k_\w+|(buffer_)?(load|store|atomic|prefetch)\w+|[gs]etreg\w+|call_b64"
+    r"|wait\w*|c?branch\w*|nop|sleep|clause|setprio|trap|version|\w*_mode|\w*prefetch\w*"
+    r"|delay_alu|sendmsg\w*|set_gpr_idx_on|barrier_wait)")
 
 
 @functools.cache
@@ -72,14 +73,15 @@ def disagreement(text, size, line):
     if names != [name, second_name][:len(names)]:
         return "mnemonic"
     ours = list(map(int, fields.split()))
-    if LITERAL in ours and LITERAL not in codes:  # LLVM prints a small literal as an inline constant
+    if LITERAL in ours and LITERAL not in codes:  # LLVM prints a small one as an inline constant
         ours[ours.index(LITERAL)] = operand_code(str(signed(int(literal), 32)), False)
     remaining = iter(ours)
     if name != ".long" and not all(code in remaining for code in codes):
         return "operands"
     if name[0] not in "sv" or name.startswith("scratch"):
         found = {key: int(value, 0) for key, value in re.findall(r" offset([01]?):(-?\d\w*)", text)}
-        if "swizzle" not in name and int(offset) != found.get("", found.get("0", 0) | found.get("1", 0) << 8):
+        expected = found.get("", found.get("0", 0) | found.get("1", 0) << 8)
+        if "swizzle" not in name and int(offset) != expected:
             return "offset"
     elif LITERAL in codes and not {int(literal), int(literal) & 0xFFFF, int(literal) << 32} & {
             int(number, 16) for number in re.findall(r"0x\w+", text)}:
@@ -96,7 +98,8 @@ def check(target, texts, directory):
     code, fields = directory / "code.bin", directory / "fields.txt"
     for first in range(0, len(collection), BATCH):
         collection.write(range(first, min(first + BATCH, len(collection))), code, fields)
-        for (text, size), line in zip(disassemble(target, code), fields.read_text().splitlines(), strict=True):
+        for (text, size), line in zip(disassemble(target, code),
+                                      fields.read_text().splitlines(), strict=True):
             name, problem = line.split("\t")[0:6:5]
             fault = disagreement(text, size, line)
             assert fault != "size", f"{text} has {size} bytes: {line}"
@@ -122,8 +125,10 @@ def test_a_part_of_the_libraries(target, tmp_path):
 @pytest.mark.full
 @pytest.mark.parametrize("target", LIBRARY_TARGETS, ids=str)
 def test_all_of_the_libraries(target, tmp_path):
-    check(target, itertools.chain(code_objects.rocrand(target.name), code_objects.rocblas(target.name),
-                                  contents(code_objects.tensile(target.name))), tmp_path)
+    check(
+        target,
+        itertools.chain(code_objects.rocrand(target.name), code_objects.rocblas(target.name),
+                        contents(code_objects.tensile(target.name))), tmp_path)
 
 
 @pytest.mark.full
@@ -140,5 +145,6 @@ def test_random_programs(target, tmp_path, pytestconfig):
     def texts():
         for seed in range(6 if pytestconfig.option.full else 1):
             (tmp_path / "program.c").write_text(Writer(seed).program())
-            yield from contents([compile_for_gpu(tmp_path / "program.c", target, "O0" if seed % 2 else "O3")])
+            yield from contents(
+                [compile_for_gpu(tmp_path / "program.c", target, "O0" if seed % 2 else "O3")])
     check(target, texts(), tmp_path)

@@ -36,7 +36,7 @@ def new_case(name, recipe, target, number):
 
 
 def check(target, drawn):
-    """Runs (case, recipe) pairs. Returns how many the assembler took, and a failure for each name."""
+    """Runs (case, recipe) pairs, and returns how many the assembler took."""
     gpus, count = {width: Gpu(target, width) for width in WIDTHS}, 0
     failures: dict[str, str] = {}
     while batch := list(itertools.islice(drawn, 4000)):
@@ -48,7 +48,7 @@ def check(target, drawn):
                 count += 1
                 failure = run_case(case, recipe, rest, b"".join(code[line] for line in lines), gpus)
             else:
-                failure = case.plain and "the assembler refuses it"
+                failure = not case.is_optional and "the assembler refuses it"
             if failure:
                 failures.setdefault(case.name, f"{'; '.join(lines)}: {failure}")
     if failures:
@@ -82,7 +82,8 @@ def test_plain_and_random_forms(target):
              and not (WAVE32_ONLY.fullmatch(name) and target.lanes == 64)]
     plan = [(name, recipe, number) for name in names for recipe in recipes_for(name)
             for number in range(1 + FORMS * recipe.weight)]
-    count = check(target, ((new_case(name, recipe, target, number), recipe) for name, recipe, number in plan))
+    count = check(target, ((new_case(name, recipe, target, number), recipe)
+                           for name, recipe, number in plan))
     print(f"{target}: {count} cases of {len(names)} instructions")
     assert count >= len(plan) // 2, "the assembler refuses most forms"
 
@@ -95,7 +96,8 @@ def edge_cases(name, target):
     recipe = recipes_for("v_mov_b32")[0]
     for start in range(0, len(pairs), target.lanes):
         case = new_case(name, recipe, target, 0)
-        case.given = list(zip(*(pairs[(start + lane) % len(pairs)] for lane in range(target.lanes))))
+        case.given = list(zip(*(pairs[(start + lane) % len(pairs)]
+                                for lane in range(target.lanes))))
         yield case, recipe
 
 

@@ -19,7 +19,7 @@ TARGETS = in_each_wave_size("gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "g
 BUILDS = [(target, level) for target in TARGETS for level in ("O0", "O3")]
 SEEDS = range(*map(int, os.environ.get("KMD_TEST_SEEDS", f"0:{len(BUILDS)}").split(":")))
 
-ARGUMENTS, INPUT, LOG, SCRATCH = 8 << 20, 9 << 20, 10 << 20, 16 << 20
+PACKET, ARGUMENTS, INPUT, LOG, SCRATCH = 7 << 20, 8 << 20, 9 << 20, 10 << 20, 16 << 20
 CALL_STACK = 16 << 10  # a kernel's own figure leaves out what it calls through pointers
 ITEMS = GROUPS * GROUP_SIZE
 
@@ -36,11 +36,17 @@ def run_on_gpu(gpu, code_object, inputs, log_size):
     elf = Elf(code_object)
     image = elf.image()
     descriptor = next(symbol.address for symbol in elf.symbols() if symbol.name == "program.kd")
-    lds, private, entry, rsrc1, rsrc2, properties = struct.unpack_from("<II8xq24xIIH", image, descriptor)
+    lds, private, entry, rsrc1, rsrc2, properties = struct.unpack_from(
+        "<II8xq24xIIH", image, descriptor)
     private += CALL_STACK
-    offered = [scratch_descriptor(gpu.target), [0, 0], [0, 0], words(BASE + ARGUMENTS), [0, 0],
-               words(BASE + SCRATCH), [private]]
+    offered = [
+        scratch_descriptor(gpu.target),
+        words(BASE + PACKET), [0, 0],
+        words(BASE + ARGUMENTS), [0, 0],
+        words(BASE + SCRATCH), [private]
+    ]
     gpu.write(0, image)
+    gpu.write(PACKET, struct.pack("<4x3H2x3I", GROUP_SIZE, 1, 1, ITEMS, 1, 1))
     gpu.write(ARGUMENTS, struct.pack("<QQ", BASE + INPUT, BASE + LOG))
     gpu.write(INPUT, inputs)
     gpu.run([word for bit, value in enumerate(offered) if properties >> bit & 1 for word in value],
@@ -71,7 +77,8 @@ def test_host_and_gpu_agree(seed, target, level, tmp_path):
 
     log = ctypes.create_string_buffer(len(writer.slot_lines) * ITEMS * 8)
     ctypes.CDLL(str(compile_for_host(source))).program(inputs, log)
-    assert len(set(array("Q", log.raw)[-ITEMS:])) > ITEMS * 0.9, "the work-items' hashes must differ"
+    assert len(set(array("Q",
+                         log.raw)[-ITEMS:])) > ITEMS * 0.9, "the work-items' hashes must differ"
 
     code_object = compile_for_gpu(source, target, level).read_bytes()
     for width in WIDTHS:

@@ -16,8 +16,8 @@ def integer_edges(width: int) -> list[int]:
 @functools.cache
 def float_edges(form: Format) -> list[int]:
     least_normal, one = 1 << form.fraction, form.encode(1.0)
-    numbers = (0.25, 0.5, 1.5, 2.0, 2.5, 255.5, 448.0, 32767.5, 65504.0, 65520.0, 2.0**-14, 2.0**-25,
-               2.0**-126, 2.0**-149, 2.0**23, 2.0**31, 2.0**32)
+    numbers = (0.25, 0.5, 1.5, 2.0, 2.5, 255.5, 448.0, 32767.5, 65504.0, 65520.0, 2.0**-14,
+               2.0**-25, 2.0**-126, 2.0**-149, 2.0**23, 2.0**31, 2.0**32)
     positive = {0, 1, least_normal - 1, least_normal, one - 1, one, one + 1, form.infinity - 1,
                 form.infinity, form.infinity + 1, form.nan, *map(form.encode, numbers)}
     return sorted(value | sign for value in positive for sign in (0, form.sign))

@@ -100,15 +100,17 @@ class Wave:
             return ""
         word = next(n for n in range(len(got)) if got[n] != self.words[n])
         lane = (word - VECTORS // 4) % self.lanes
-        inputs = ([f"v{n}={old[self.vgpr(n, lane)[0]]:x}" for n in (0, 1, 2, 3, 4, 5, 8) if n < self.vgprs]
-                  if word >= VECTORS // 4 else [])
+        inputs = ([
+            f"v{n}={old[self.vgpr(n, lane)[0]]:x}" for n in (0, 1, 2, 3, 4, 5, 8) if n < self.vgprs
+        ] if word >= VECTORS // 4 else [])
         inputs += [f"{self.name(n)}={old[n]:x}" for n in (*range(6), *range(VCC, MODE))]
         return (f"{self.name(word)} is {got[word]:#x}, not {self.words[word]:#x}, "
                 f"with mode {tuple(map(int, self.mode))} {' '.join(inputs)}")
 
     def settle(self) -> None:
         """From now on only the bits of a NaN may differ."""
-        self.tolerances = [(place, shift, width, accept) for place, shift, width, accept in self.tolerances
+        self.tolerances = [(place, shift, width, accept)
+                           for place, shift, width, accept in self.tolerances
                            if any(form.width == width and form.is_nan(self.get(place) >> shift)
                                   for form in (*FORMATS.values(), *OCP.values()))]
 
@@ -146,7 +148,9 @@ def frame(target: Target, vgprs: int, with_lds: bool) -> tuple[bytes, bytes]:
                 for line in at(LDS + start) + [line.format(start) for line in lines]]
 
     def each_vgpr(line: str) -> list[str]:
-        return [text for n in range(vgprs) for text in at(VECTORS + n * row) + [line.format(f"v{n}")]]
+        return [
+            text for n in range(vgprs) for text in at(VECTORS + n * row) + [line.format(f"v{n}")]
+        ]
 
     registers = {**{n: f"s{n}" for n in range(SGPRS)}, **NAMED}
     before = ["s_mov_b64 s[40:41], s[0:1]", "v_lshlrev_b32 v63, 2, v0",
@@ -155,8 +159,10 @@ def frame(target: Target, vgprs: int, with_lds: bool) -> tuple[bytes, bytes]:
               f"v_readlane_b32 s42, v60, {SCC}", "s_cmp_lg_u32 s42, 0"]
     if not target.has_architected_scratch:
         halves = zip(("LO", "HI"), words(address_of(SCRATCH)))
-        before += [f"s_mov_b32 flat_scratch_{half.lower()}, {word}" if target.generation == 9 else
-                   f"s_setreg_imm32_b32 hwreg(HW_REG_FLAT_SCR_{half}), {word}" for half, word in halves]
+        before += [
+            f"s_mov_b32 flat_scratch_{half.lower()}, {word}" if target.generation == 9 else
+            f"s_setreg_imm32_b32 hwreg(HW_REG_FLAT_SCR_{half}), {word}" for half, word in halves
+        ]
     after = ["s_cselect_b32 s42, 1, 0", f"v_writelane_b32 v60, s42, {SCC}",
              "s_getreg_b32 s42, hwreg(1, 0, 8)", f"v_writelane_b32 v60, s42, {MODE}"]
     for word, name in registers.items():
@@ -180,8 +186,9 @@ def launcher(wave: Wave, code: bytes, with_lds: bool) -> Callable[[Gpu], bytes]:
     def run(gpu: Gpu) -> bytes:
         gpu.write(CODE - len(before), before + code + after)
         gpu.write(BLOCK, block)
-        gpu.run(words(address_of(0)), entry=BASE + CODE - len(before), rsrc1=rsrc1, rsrc2=2 << 1 | 1,
-                lds_size=LDS_SIZE, workgroup_size=wave.lanes, workgroups=1, scratch_waves=1,
-                scratch_base=address_of(SCRATCH), scratch_wave_size=SCRATCH_PER_LANE * wave.lanes)
+        gpu.run(words(address_of(0)), entry=BASE + CODE - len(before), rsrc1=rsrc1,
+                rsrc2=2 << 1 | 1, lds_size=LDS_SIZE, workgroup_size=wave.lanes, workgroups=1,
+                scratch_waves=1, scratch_base=address_of(SCRATCH),
+                scratch_wave_size=SCRATCH_PER_LANE * wave.lanes)
         return gpu.read(BLOCK, len(block))
     return run

@@ -8,13 +8,14 @@ from reference.floats import FORMATS
 from reference.operation import Operation, signed, split, width_of
 from wave_state import Wave
 
-from .case import Case, dwords
+from .case import Case, dwords, registers
 
 # Gives where in the wave's block a byte of a lane's access lies, or None if it is out of range.
 Locate = Callable[[int, int], int | None]
 
 OLD_TYPES = {"ubyte": "u8", "sbyte": "i8", "ushort": "u16", "sshort": "i16", "byte": "b8",
-             "short": "b16", "dword": "b32", **{f"dwordx{n}": f"b{32 * n}" for n in (2, 3, 4, 8, 16)}}
+             "short": "b16", "dword": "b32",
+             **{f"dwordx{n}": f"b{32 * n}" for n in (2, 3, 4, 8, 16)}}
 TYPE = rf"({'|'.join(OLD_TYPES)}|[uib]\d+)"
 TRANSFER = rf"(d16_(hi_)?)?{TYPE}(_d16(_hi)?)?"
 VERBS = {"smin": "min", "umin": "min", "smax": "max", "umax": "max", "fmin": "min", "fmax": "max",
@@ -48,9 +49,22 @@ class Transfer(NamedTuple):
                     wave.bytes[at] = bits >> 8 * n & 255
 
 
+WORD = Transfer(4, False, None)
+
+
+def data_registers(case: Case, first: int, count: int) -> tuple[str, list[str], list[str]]:
+    """Their name, and the lines that copy them to and from AGPRs if it is those that it names."""
+    if not ((case.target.name == "gfx90a" or case.target.is_cdna3) and case.chance(0.3)):
+        return registers("v", first, count), [], []
+    return (registers("a", 20, count),
+            [f"v_accvgpr_write_b32 a{20 + n}, v{first + n}" for n in range(count)],
+            [f"v_accvgpr_read_b32 v{first + n}, a{20 + n}" for n in range(count)])
+
+
 def transfer_of(name: str) -> Transfer:
     kind = next(OLD_TYPES.get(word, word) for word in name.split("_") if re.fullmatch(TYPE, word))
-    return Transfer(int(kind[1:]) // 8, kind[0] == "i", 16 * ("_hi" in name) if "d16" in name else None)
+    shift = 16 * ("_hi" in name) if "d16" in name else None
+    return Transfer(int(kind[1:]) // 8, kind[0] == "i", shift)
 
 
 def read(wave: Wave, locate: Locate, lane: int, size: int) -> int:
@@ -58,7 +72,8 @@ def read(wave: Wave, locate: Locate, lane: int, size: int) -> int:
     return int.from_bytes(bytes(0 if at is None else wave.bytes[at] for at in places), "little")
 
 
-def offsets(case: Case, size: int, room: int, may_collide: bool, aligned: bool = False) -> list[int]:
+def offsets(case: Case, size: int, room: int, may_collide: bool,
+            aligned: bool = False) -> list[int]:
     """An offset below room for each lane, in one of the patterns that have paths of their own."""
     rng, lanes = case.rng, case.wave.lanes
     slot = size if size != 12 else 16
@@ -99,15 +114,15 @@ def words_at(locate: Locate, lane: int, kind: str) -> list[int]:
 
 
 def prepare_atomic(case: Case, operation: Operation, locate: Locate, data: list[int]) -> None:
-    """Fills memory and the data registers, often alike. Targets differ on denormals: there are none."""
+    """Fills memory and the data registers, often alike, and with no denormals."""
     count, element, width = split(operation.result)
 
+    def flush(bits: int) -> int:
+        return FORMATS[element].flush(bits) if element in FORMATS else bits
+
     def values() -> list[int]:
-        drawn = list(case.values(operation.result))
-        if form := FORMATS.get(element):
-            drawn = [sum(form.flush(bits >> width * n & (1 << width) - 1) << width * n for n in range(count))
-                     for bits in drawn]
-        return drawn
+        return [sum(flush(bits >> width * n & (1 << width) - 1) << width * n for n in range(count))
+                for bits in case.values(operation.result)]
 
     old = values()
     for lane in range(case.wave.lanes):
@@ -117,7 +132,8 @@ def prepare_atomic(case: Case, operation: Operation, locate: Locate, data: list[
                                    for same, new in zip(old, values())], dwords(operation.result))
 
 
-def run_atomic(case: Case, operation: Operation, locate: Locate, data: list[int], dst: int | None) -> None:
+def run_atomic(case: Case, operation: Operation, locate: Locate, data: list[int],
+               dst: int | None) -> None:
     """Lanes that collide take their turns from the lowest up."""
     wave, lane, count = case.wave, case.lane(), dwords(operation.result)
     decode = operation.reader(operation.result, lane)

@@ -1,7 +1,8 @@
 """What all cases share.
 
 A recipe is a generator. It sets a wave up, yields the lines of assembly to run on it, and then
-changes the wave as those should. Lines that the assembler refuses drop the case, unless it is plain.
+changes the wave as those should. If the assembler refuses a line, the case is dropped, or fails if
+it is plain.
 """
 
 import functools
@@ -53,6 +54,7 @@ class Case:
     def __init__(self, name: str, wave: Wave, rng: random.Random, plain: bool) -> None:
         self.name, self.wave, self.rng, self.plain = name, wave, rng, plain
         self.target = wave.target
+        self.is_optional = not plain  # whether the assembler may refuse it
         self.given: list[Sequence[int]] = []  # values for the sources, in place of random ones
         if self.chance(0.7):
             lanes = wave.lanes
@@ -100,12 +102,15 @@ class Case:
     def rows(self, number: int, count: int) -> list[int]:
         if count == 1:
             return self.wave.row(number)
-        return [self.wave.get(self.wave.vgpr(number, lane, count)) for lane in range(self.wave.lanes)]
+        return [
+            self.wave.get(self.wave.vgpr(number, lane, count)) for lane in range(self.wave.lanes)
+        ]
 
     def sgpr(self, number: int, kind: str, shift: int = 0) -> Source:
         count = dwords(kind)
         if self.chance(0.2):
-            number = self.pick(VCC, EXEC, *[M0] * (count == 1), *[SCC] * (count == 1 and "cmpk" not in self.name))
+            singles = [M0] if "cmpk" in self.name else [M0, SCC]  # its field cannot name SCC
+            number = self.pick(VCC, EXEC, *(singles if count == 1 else []))
         place = range(number, number + count)
         if number not in (EXEC, SCC):
             value = self.given.pop(0)[0] if self.given else self.rng.choice(pool(kind))
@@ -134,13 +139,17 @@ class Case:
 
     def uniform(self, sgpr: int, kind: str, shift: int = 0) -> Source:
         """Any source that is the same in all lanes."""
-        has_constants = split(kind)[0] == 1 and kind != "bf16" and not shift
+        count, element, _ = split(kind)
+        if count > 1 and width_of(kind) == 32 and element[0] in "ui" and "dot2" not in self.name:
+            count, kind = 1, "u32"
+        has_constants = count == 1 and kind != "bf16" and not shift
         origin = self.pick("sgpr", "sgpr", "inline", "literal") if has_constants else "sgpr"
         if origin == "sgpr":
             return self.sgpr(sgpr, kind, shift)
         return self.inline(kind) if origin == "inline" else self.literal(kind)
 
-    def store(self, operation: Operation, result: Any, lane: Lane, place: Place, shift: int = 0) -> None:
+    def store(self, operation: Operation, result: Any, lane: Lane, place: Place,
+              shift: int = 0) -> None:
         count, _, width = split(operation.result)
         for n, element in enumerate(result if count > 1 else [result]):
             bits, accept = operation.encode(element, lane)
@@ -170,8 +179,10 @@ def recipe(names: str | Callable[[str], object], vgprs: int = 16, with_lds: bool
 
 @functools.cache
 def recipes_for(name: str) -> list[Recipe]:
-    return [each for each in RECIPES
-            if (re.fullmatch(each.names, name) if isinstance(each.names, str) else each.names(name))]
+    return [
+        each for each in RECIPES
+        if (re.fullmatch(each.names, name) if isinstance(each.names, str) else each.names(name))
+    ]
 
 
 def is_true16(target: Target) -> bool:

@@ -54,7 +54,8 @@ def set_mode(case: Case) -> Steps:
         for index, result in evaluate(case, VECTOR["add_f32"], rows, lane).items():
             case.store(VECTOR["add_f32"], result, lane, wave.vgpr(dst, index))
         wave.put([MODE], value, offset, size)
-        wave.set_mode(wave.mode._replace(rounding=wave.words[MODE] & 15, denormals=wave.words[MODE] >> 4))
+        wave.set_mode(
+            wave.mode._replace(rounding=wave.words[MODE] & 15, denormals=wave.words[MODE] >> 4))
 
 
 @recipe("s_getreg_b32", vgprs=0, weight=2)
@@ -66,20 +67,21 @@ def get_mode(case: Case) -> Steps:
     case.wave.words[8] = case.wave.words[MODE] >> offset & (1 << size) - 1
 
 
-NO_EFFECT = {
-    r"v_(nop|clrexcp|pipeflush)|ds_nop|s_(wakeup|icache_inv|ttracedata|barrier|wait_idle)": "",
-    r"s_(dcache_(inv|wb)(_vol)?|gl1_inv)|buffer_(wb\w+|inv\w*|gl[01]_inv)|global_(inv|wb|wbinv)": "",
-    r"s_(nop|sleep|setprio|(inc|dec)perflevel|clause|delay_alu|version|ttracedata_imm|inst_prefetch"
-    r"|set_inst_prefetch_distance|waitcnt|waitcnt_depctr|wait_(alu|event|\w+cnt))": " 1",
-    r"s_waitcnt_\w+cnt": " null, 0",
-    r"s_dcache_discard(_x2)?": " s[0:1], 0",
-    r"s_atc_probe": " 0, s[0:1], 0",
-    r"s_atc_probe_buffer": " 0, s[0:3], 0",
-    r"s_prefetch_(inst|data)": " s[0:1], 0, s2, 0",
-    r"s_prefetch_(inst|data)_pc_rel": " 0, s2, 0",
-    r"s_buffer_prefetch_data": " s[0:3], 0, s4, 0",
-    r"s_sleep_var": " 1",
-}
+NO_EFFECT = [
+    (r"v_(nop|clrexcp|pipeflush)|ds_nop|s_(wakeup|icache_inv|ttracedata|barrier|wait_idle)", ""),
+    (r"s_(dcache_(inv|wb)(_vol)?|gl1_inv)", ""),
+    (r"buffer_(wb\w+|inv\w*|gl[01]_inv)|global_(inv|wb|wbinv)", ""),
+    (r"s_(nop|sleep(_var)?|setprio|(inc|dec)perflevel|clause|delay_alu|version)", " 1"),
+    (r"s_(ttracedata_imm|inst_prefetch|set_inst_prefetch_distance)", " 1"),
+    (r"s_waitcnt(_depctr)?|s_wait_(alu|event|\w+cnt)", " 1"),
+    (r"s_waitcnt_\w+cnt", " null, 0"),
+    (r"s_dcache_discard(_x2)?", " s[0:1], 0"),
+    (r"s_atc_probe", " 0, s[0:1], 0"),
+    (r"s_atc_probe_buffer", " 0, s[0:3], 0"),
+    (r"s_prefetch_(inst|data)", " s[0:1], 0, s2, 0"),
+    (r"s_prefetch_(inst|data)_pc_rel", " 0, s2, 0"),
+    (r"s_buffer_prefetch_data", " s[0:3], 0, s4, 0"),
+]
 
 
 def define_no_effect(names: str, operands: str) -> None:
@@ -88,5 +90,5 @@ def define_no_effect(names: str, operands: str) -> None:
         yield [case.name + operands]
 
 
-for each in NO_EFFECT.items():
+for each in NO_EFFECT:
     define_no_effect(*each)

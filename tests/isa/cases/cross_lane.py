@@ -20,8 +20,8 @@ def gather(case: Case, dst: int, row: list[int], origin: Callable[[int], int],
 
 @recipe(r"v_(readfirstlane|readlane|writelane)_b32", weight=2)
 def one_lane(case: Case) -> Steps:
-    wave, select = case.wave, case.sgpr(2, "u32") if case.chance(0.6) else case.constant("5", 5, "inline")
-    value = case.uniform(0, "u32")
+    select = case.sgpr(2, "u32") if case.chance(0.6) else case.constant("5", 5, "inline")
+    wave, value = case.wave, case.uniform(0, "u32")
     operands = {"readfirstlane": "s8, v0", "readlane": f"s8, v0, {select.text}",
                 "writelane": f"v0, {value.text}, {select.text}"}
     yield [f"{case.name} {operands[case.name[2:-4]]}"]
@@ -68,7 +68,10 @@ def permute(case: Case) -> Steps:
     yield [f"{case.name} v{dst}, v0, v2 offset:{offset}"]
     # RDNA 1 to 3 run a wave64 as two halves.
     span = 32 if case.target.generation in (10, 11) else wave.lanes
-    others = [lane // span * span + (address + offset) // 4 % span for lane, address in enumerate(wave.row(0))]
+    others = [
+        lane // span * span + (address + offset) // 4 % span
+        for lane, address in enumerate(wave.row(0))
+    ]
     data = wave.row(2)
     if "bpermute" in case.name:
         gather(case, dst, data, others.__getitem__, "_fi_" in case.name)
@@ -92,7 +95,8 @@ def swizzled(pattern: int, i: int) -> int:
 @recipe("ds_swizzle_b32", weight=6)
 def swizzle(case: Case) -> Steps:
     bits = case.rng.getrandbits
-    dst, pattern = case.pick(8, 0), case.pick(bits(15), 0x8000 | bits(8), 0xC000 | bits(11), 0xE000 | bits(5))
+    dst = case.pick(8, 0)
+    pattern = case.pick(bits(15), 0x8000 | bits(8), 0xC000 | bits(11), 0xE000 | bits(5))
     yield [f"{case.name} v{dst}, v0 offset:{pattern}"]
     gather(case, dst, case.wave.row(0), lambda i: i & 32 | swizzled(pattern, i % 32))
 
@@ -101,7 +105,8 @@ def swizzle(case: Case) -> Steps:
 def move_relative(case: Case) -> Steps:
     wave, verb = case.wave, case.name[2:-4]
     n, m = case.rng.randrange(6), case.rng.randrange(6)
-    source, dst = {"movrels": (n, 0), "movreld": (0, n), "movrelsd": (n, n), "swap": (0, 0)}.get(verb, (n, m))
+    offsets = {"movrels": (n, 0), "movreld": (0, n), "movrelsd": (n, n), "swap": (0, 0)}
+    source, dst = offsets.get(verb, (n, m))
     wave.words[M0] = n | (m << 16 if verb in ("movrelsd_2", "swaprel") else 0)
     yield [f"{case.name} v8, v1"]
     moved, old = wave.row(1 + source), wave.row(8 + dst)
@@ -113,7 +118,9 @@ def move_relative(case: Case) -> Steps:
 @recipe("v_swap_b16", weight=2)
 def swap_16_bits(case: Case) -> Steps:
     wave, ends = case.wave, [(case.pick(8, 1), case.pick(0, 16)), (1, case.pick(0, 16))]
-    yield [f"{case.name} " + ", ".join(f"v{number}.{'h' if shift else 'l'}" for number, shift in ends)]
+    yield [
+        f"{case.name} " + ", ".join(f"v{number}.{'h' if shift else 'l'}" for number, shift in ends)
+    ]
     for lane in wave.active():
         values = [wave.get(wave.vgpr(number, lane)) >> shift for number, shift in ends]
         for (number, shift), value in zip(ends, reversed(values)):

@@ -2,9 +2,9 @@
 
 from wave_state import EXEC, LDS, LDS_SIZE, M0
 
-from .access import (TRANSFER, Locate, Transfer, atomic_of, atomic_size, offsets, prepare_atomic,
-                     read, run_atomic, set_addresses, transfer_of)
-from .case import Case, Steps, registers, recipe
+from .access import (TRANSFER, WORD, Locate, atomic_of, atomic_size, data_registers, offsets,
+                     prepare_atomic, read, run_atomic, set_addresses, transfer_of)
+from .case import Case, Steps, recipe, registers
 
 OUT_OF_RANGE = 0x4000
 
@@ -28,18 +28,22 @@ def transfer(case: Case) -> Steps:
     access, loads = transfer_of(case.name), "read" in case.name or "load" in case.name
     modifier, locate = address(case, access.size, loads, aligned=False)
     number = case.pick(8, 0) if loads else 8
-    data = registers("v", number, access.dwords)
-    yield [f"{case.name} {f'{data}, v0' if loads else f'v0, {data}'}{modifier}"]
+    data, before, after = data_registers(case, number, access.dwords)
+    yield [*before, f"{case.name} {f'{data}, v0' if loads else f'v0, {data}'}{modifier}", *after]
     (access.load if loads else access.store)(case.wave, number, locate)
 
 
-@recipe(r"ds_(read|load|write|store|wrxchg|storexchg)(2|_2addr)(st64|_stride64)?(_rtn)?_b(32|64)", with_lds=True)
+@recipe(r"ds_(read|load|write|store|wrxchg|storexchg)(2|_2addr)(st64|_stride64)?(_rtn)?_b(32|64)",
+        with_lds=True)
 def two_addresses(case: Case) -> Steps:
     wave, access = case.wave, transfer_of(case.name)
     unit = access.size * (64 if "64_" in case.name else 1)
     blocks = case.rng.sample(range(4), 2)
     fields = [block * 64 * access.size // unit for block in blocks]
-    bases = [access.size * n for n in case.pick(case.rng.sample(range(64), wave.lanes), list(range(wave.lanes)))]
+    bases = [
+        access.size * n
+        for n in case.pick(case.rng.sample(range(64), wave.lanes), list(range(wave.lanes)))
+    ]
     set_addresses(case, 0, bases)
     exchanges = "xchg" in case.name
     loads = "read" in case.name or "load" in case.name
@@ -55,8 +59,8 @@ def two_addresses(case: Case) -> Steps:
             access.store(wave, sources[n], locate)
 
 
-@recipe(r"ds_(add|r?sub|inc|dec|(min|max)(_num)?|and|x?or|mskor|wrap|cmpst(ore)?|(wr|store)xchg|cond_sub"
-        r"|sub_clamp|pk_add)(_rtn)?_b?[uibf]\d+", with_lds=True)
+@recipe(r"ds_(add|r?sub|inc|dec|(min|max)(_num)?|and|x?or|mskor|wrap|cmpst(ore)?|(wr|store)xchg"
+        r"|cond_sub|sub_clamp|pk_add)(_rtn)?_b?[uibf]\d+", with_lds=True)
 def atomic(case: Case) -> Steps:
     operation = atomic_of(case.name[3:])
     size = atomic_size(operation)
@@ -64,9 +68,12 @@ def atomic(case: Case) -> Steps:
     data = [2, 4][:len(operation.sources) - 1]
     dst = case.pick(8, 0, 2) if "_rtn" in case.name else None
     prepare_atomic(case, operation, locate, data)
-    written = data[::-1] if "cmpst_" in case.name else data  # until GFX11, the value to compare is first
-    operands = [registers("v", n, size // 4) for n in [dst] if n is not None] + ["v0"]
-    yield [f"{case.name} {', '.join(operands + [registers('v', n, size // 4) for n in written])}{modifier}"]
+    # Until GFX11, the value to compare comes first.
+    written = data[::-1] if "cmpst_" in case.name else data
+    operands = ["v0", *(registers("v", n, size // 4) for n in written)]
+    if dst is not None:
+        operands.insert(0, registers("v", dst, size // 4))
+    yield [f"{case.name} {', '.join(operands)}{modifier}"]
     run_atomic(case, operation, locate, data, dst)
 
 
@@ -75,8 +82,7 @@ def by_lane(case: Case) -> Steps:
     base, offset = (4 * case.rng.randrange(200) for _ in range(2))
     case.wave.words[M0] = base
     yield [f"{case.name} v8 offset:{offset}"]
-    access = Transfer(4, False, None)
-    (access.load if "read" in case.name or "load" in case.name else access.store)(
+    (WORD.load if "read" in case.name or "load" in case.name else WORD.store)(
         case.wave, 8, in_lds([base + offset + 4 * lane for lane in range(case.wave.lanes)]))
 
 

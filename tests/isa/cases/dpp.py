@@ -59,7 +59,8 @@ def draw_dpp(case: Case, is_wide: bool) -> Dpp:
         }
     control = f"row_newbcast:{n}" if is_wide and not is_rdna else rng.choice(list(controls))
     # The manuals do not say what the rows below a broadcast get.
-    rows = case.pick(15, rng.randrange(16)) & {"row_bcast:15": 14, "row_bcast:31": 12}.get(control, 15)
-    banks, zero, fetches = case.pick(15, rng.randrange(16)), case.chance(0.5), is_rdna and case.chance(0.3)
+    defined_rows = {"row_bcast:15": 14, "row_bcast:31": 12}.get(control, 15)
+    rows, banks = case.pick(15, rng.randrange(16)) & defined_rows, case.pick(15, rng.randrange(16))
+    zero, fetches = case.chance(0.5), is_rdna and case.chance(0.3)
     return Dpp(f" {control} row_mask:{rows} bank_mask:{banks}" + " bound_ctrl:1" * zero
                + " fi:1" * fetches, controls[control], rows, banks, zero, fetches)

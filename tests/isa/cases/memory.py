@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 from executor import PRIVATE_APERTURE, SHARED_APERTURE, words
 from reference.operation import signed
-from wave_state import EXEC, LDS, LDS_SIZE, M0, MEMORY, MEMORY_SIZE, SCRATCH, SCRATCH_PER_LANE, address_of
+from wave_state import (EXEC, LDS, LDS_SIZE, M0, MEMORY, MEMORY_SIZE, SCRATCH,
+                        SCRATCH_PER_LANE, address_of)
 
-from .access import (TRANSFER, TYPE, Locate, Transfer, atomic_of, atomic_size, offsets, prepare_atomic,
-                     read, run_atomic, set_addresses, transfer_of)
+from .access import (TRANSFER, TYPE, WORD, Locate, atomic_of, atomic_size, data_registers, offsets,
+                     prepare_atomic, read, run_atomic, set_addresses, transfer_of)
 from .case import Case, Steps, recipe, registers
 
 START = address_of(MEMORY)
-ATOMIC = (r"atomic_(f?cmpswap|swap|add|c?sub|[suf]?min|[suf]?max|(min|max)_num|and|x?or|inc|dec|pk_add"
-          r"|sub_clamp|cond_sub)(_x2|_b?[uibf]\d+)?")
+ATOMIC = (r"atomic_(f?cmpswap|swap|add|c?sub|[suf]?min|[suf]?max|(min|max)_num|and|x?or|inc|dec"
+          r"|pk_add|sub_clamp|cond_sub)(_x2|_b?[uibf]\d+)?")
 
 
 class Address(NamedTuple):
@@ -37,7 +38,10 @@ def scratch_byte(case: Case, lane: int, offset: int) -> int:
 
 def private_offsets(case: Case, size: int) -> list[int]:
     unit = min(size, 4)
-    drawn = [unit * case.rng.randrange(1, (SCRATCH_PER_LANE - size) // unit) for _ in range(case.wave.lanes)]
+    drawn = [
+        unit * case.rng.randrange(1, (SCRATCH_PER_LANE - size) // unit)
+        for _ in range(case.wave.lanes)
+    ]
     return case.pick(drawn, drawn[:1] * len(drawn))
 
 
@@ -70,10 +74,12 @@ def flat_address(case: Case, request: Request) -> Address:
 
 def scratch_address(case: Case, request: Request) -> Address:
     places = private_offsets(case, request.size)
-    vector, scalar = case.pick(("v0", "off"), ("v0", "off"), ("off", "s0"), ("v0", "s0"), ("off", "off"))
+    vector, scalar = case.pick(("v0", "off"), ("v0", "off"), ("off", "s0"), ("v0", "s0"),
+                               ("off", "off"))
     if vector == "off":
         places = places[:1] * len(places)
-    offset = places[0] if vector == scalar else case.pick(0, case.rng.randint(-64, min(places)) & -4)
+    offset = case.pick(0, case.rng.randint(-64, min(places)) & -4)
+    offset = places[0] if vector == scalar else offset
     rest = min(places) - offset
     base = 0 if scalar == "off" else rest if vector == "off" else case.rng.randint(0, rest)
     case.wave.words[0] = base
@@ -82,7 +88,8 @@ def scratch_address(case: Case, request: Request) -> Address:
                    lambda lane, n: scratch_byte(case, lane, places[lane] + n))
 
 
-def set_descriptor(case: Case, base: int, records: int, stride: int = 0, swizzled: bool = False) -> None:
+def set_descriptor(case: Case, base: int, records: int, stride: int = 0,
+                   swizzled: bool = False) -> None:
     """In s[4:7]. A swizzled one is private memory, as the runtime describes it."""
     generation, (low, high) = case.target.generation, words(base)
     layout = {9: 0x24000, 10: 0x1016000}.get(generation, 0x14000)
@@ -90,7 +97,8 @@ def set_descriptor(case: Case, base: int, records: int, stride: int = 0, swizzle
         layout |= (2 if swizzled else 1 if stride else 3) << 28
     if swizzled:
         high |= 1 << (31 if generation <= 10 else 30)
-        layout = layout & ~(0x78000 if generation == 9 else 0) | (case.wave.lanes // 32 + 1) << 21 | 1 << 23
+        layout &= ~0x78000 if generation == 9 else -1  # there the data format extends the stride
+        layout |= (case.wave.lanes // 32 + 1) << 21 | 1 << 23
     for n, word in enumerate((low, high | stride << 16, records, layout | 0xFAC)):
         case.wave.words[4 + n] = word
 
@@ -109,7 +117,8 @@ def linear_buffer_address(case: Case, request: Request) -> Address:
     """The manuals differ on whether the SGPR counts towards the limit, so a limit comes without."""
     rng, form = case.rng, case.pick("offen", "offen", "idxen", "idxen offen")
     stride = 0 if form == "offen" else 48
-    places = offsets(case, stride or request.size, MEMORY_SIZE - 64, request.may_collide, aligned=True)
+    places = offsets(case, stride or request.size, MEMORY_SIZE - 64, request.may_collide,
+                     aligned=True)
     offset = case.pick(0, 8, 16) if stride else case.pick(0, rng.randint(0, min(*places, 4095)))
     limited = case.chance(0.4)
     unit = stride or (8 if request.is_atomic else 4)
@@ -117,12 +126,18 @@ def linear_buffer_address(case: Case, request: Request) -> Address:
     base = 0 if limited else case.pick(0, 16 * rng.randrange(1000))
     set_descriptor(case, START - base, limit // (stride or 1), stride)
     case.wave.words[0] = base
-    within = [16 * rng.randrange(2) * ("idxen offen" == form and not request.may_collide) for _ in places]
+    within = [
+        16 * rng.randrange(2) * ("idxen offen" == form and not request.may_collide) for _ in places
+    ]
     set_addresses(case, 0, [place // stride if stride else place - offset for place in places])
     case.wave.set_row(1, within)
     extra = [each + offset if stride else 0 for each in within]
+
+    def locate(lane: int, n: int) -> int | None:
+        return MEMORY + places[lane] + extra[lane] + n if places[lane] + n < limit else None
+
     return Address("v[0:1]" if " " in form else "v0", f", s[4:7], s0 {form} offset:{offset}",
-                   lambda lane, n: MEMORY + places[lane] + extra[lane] + n if places[lane] + n < limit else None)
+                   locate)
 
 
 def buffer_address(case: Case, request: Request) -> Address:
@@ -130,11 +145,14 @@ def buffer_address(case: Case, request: Request) -> Address:
     return (private_buffer_address if is_private else linear_buffer_address)(case, request)
 
 
-SPACES = {"global": global_address, "flat": flat_address, "scratch": scratch_address, "buffer": buffer_address}
+SPACES = {"global": global_address, "flat": flat_address, "scratch": scratch_address,
+          "buffer": buffer_address}
 
 
 def returning(case: Case) -> str:
-    return " th:TH_ATOMIC_RETURN" if case.target.generation >= 12 else " sc0" if case.target.is_cdna3 else " glc"
+    if case.target.generation >= 12:
+        return " th:TH_ATOMIC_RETURN"
+    return " sc0" if case.target.is_cdna3 else " glc"
 
 
 @recipe(rf"(global|flat|scratch|buffer)_(load|store)_{TRANSFER}", with_lds=True, weight=2)
@@ -143,10 +161,11 @@ def transfer(case: Case) -> Steps:
     access = transfer_of(case.name)
     address = SPACES[space](case, Request(access.size, verb == "load", False))
     number = case.pick(8, 0) if verb == "load" else 8
-    operands = [registers("v", number, access.dwords), address.vector]
+    data, before, after = data_registers(case, number, access.dwords)
+    operands = [data, address.vector]
     if verb == "store" and space != "buffer":
         operands.reverse()
-    yield [f"{case.name} {', '.join(operands)}{address.rest}"]
+    yield [*before, f"{case.name} {', '.join(operands)}{address.rest}", *after]
     (access.load if verb == "load" else access.store)(case.wave, number, address.locate)
 
 
@@ -159,7 +178,9 @@ def atomic(case: Case) -> Steps:
     data = [4, 4 + count][:len(operation.sources) - 1]
     prepare_atomic(case, operation, address.locate, data)
     must_return = "csub" in case.name or "sub_clamp" in case.name or "cond_sub" in case.name
-    dst = (4 if space == "buffer" else case.pick(8, 0, 4)) if must_return or case.chance(0.6) else None
+    dst = None
+    if must_return or case.chance(0.6):
+        dst = 4 if space == "buffer" else case.pick(8, 0, 4)
     operands = [registers("v", 4, count * len(data)), address.vector]
     if space != "buffer":
         operands = [registers("v", n, count) for n in [dst] if n is not None] + operands[::-1]
@@ -172,14 +193,14 @@ def by_lane(case: Case) -> Steps:
     offset = 4 * case.rng.randrange(-200, 200)
     case.wave.put(range(2), START + 1024)
     yield [f"{case.name} v8, s[0:1] offset:{offset}"]
-    access = Transfer(4, False, None)
-    (access.load if "load" in case.name else access.store)(
+    (WORD.load if "load" in case.name else WORD.store)(
         case.wave, 8, in_memory([1024 + offset + 4 * lane for lane in range(case.wave.lanes)]))
 
 
-@recipe(rf"(global|scratch)_load_lds_{TYPE}", with_lds=True)
+@recipe(rf"(global|scratch)_load_lds_{TYPE}|(global|buffer)_load_([us]byte|[us]short|dword)",
+        with_lds=True)
 def load_to_lds(case: Case) -> Steps:
-    """The instruction's offset applies at both ends."""
+    """The instruction's offset applies at both ends. Some targets have a bit for it."""
     wave, access = case.wave, transfer_of(case.name)
     while True:
         address = SPACES[case.name.split("_")[0]](case, Request(access.size, True, False))
@@ -187,11 +208,13 @@ def load_to_lds(case: Case) -> Steps:
         if offset % 4 == 0 and 0 <= start + offset < LDS_SIZE - 16 * wave.lanes:
             break
     wave.words[M0] = start
-    yield [f"{case.name} {address.vector}{address.rest}"]
+    case.is_optional = "_lds_" not in case.name
+    yield [f"{case.name} {address.vector}{address.rest}" + " lds" * case.is_optional]
     for lane in wave.active():
         bits = read(wave, address.locate, lane, access.size)
         first = (LDS + start + offset) // 4 + lane * (4 if access.size > 4 else 1)
-        wave.put(range(first, first + access.dwords), signed(bits, 8 * access.size) if access.is_signed else bits)
+        wave.put(range(first, first + access.dwords),
+                 signed(bits, 8 * access.size) if access.is_signed else bits)
 
 
 @recipe(r"(global|scratch)_(load|store)_block", vgprs=40, weight=2)
@@ -204,10 +227,10 @@ def block(case: Case) -> Steps:
     case.wave.words[M0] = chosen
     operands = ["v[8:39]", address.vector][::1 if verb == "load" else -1]
     yield [f"{case.name} {', '.join(operands)}{address.rest}"]
-    access = Transfer(4, False, None)
+    move = WORD.load if verb == "load" else WORD.store
     for n in range(32):
         if chosen >> n & 1:
-            (access.load if verb == "load" else access.store)(case.wave, 8 + n, skipping(address.locate, 4 * n))
+            move(case.wave, 8 + n, skipping(address.locate, 4 * n))
 
 
 def skipping(locate: Locate, distance: int) -> Locate:
@@ -267,9 +290,12 @@ def scalar_atomic(case: Case) -> Steps:
     values = case.values(operation.result)
     for place in places:
         wave.put(place, case.rng.choice(values[:3]))
-    yield [f"{case.name} {registers('s', 8, count * (len(places) - 1))}, {operands}" + " glc" * returns]
+    yield [
+        f"{case.name} {registers('s', 8, count * (len(places) - 1))}, {operands}" + " glc" * returns
+    ]
     lane, old = case.lane(), wave.get(places[0])
     decode = operation.reader(operation.result, lane)
-    case.store(operation, operation([decode(wave.get(place)) for place in places], lane), lane, places[0])
+    case.store(operation, operation([decode(wave.get(place)) for place in places], lane), lane,
+               places[0])
     if returns:
         wave.put(places[1], old)

@@ -25,7 +25,8 @@ def packed_source(case: Case, n: int, kind: str) -> Source:
     return case.literal("u32") if dwords(kind) == 1 and case.chance(0.3) else case.sgpr(2 * n, kind)
 
 
-@recipe(lambda name: name.startswith("v_pk_") and name[5:] in VECTOR and name != "v_pk_mov_b32", weight=3)
+@recipe(lambda name: name.startswith("v_pk_") and name[5:] in VECTOR and name != "v_pk_mov_b32",
+        weight=3)
 def packed(case: Case) -> Steps:
     operation = VECTOR[case.name[5:]]
     element, count, width = operation.result, len(operation.sources), width_of(operation.result)
@@ -39,8 +40,9 @@ def packed(case: Case) -> Steps:
         sources = [packed_source(case, n, f"2x{kind}") for n, kind in enumerate(operation.sources)]
         selects = [[high and source.origin != "inline" for high, source in
                     zip(coins(case, count, usual), sources)] for usual in (False, True)]
-        text = (f"{case.name} {registers('v', dst, width // 16)}, {', '.join(s.text for s in sources)}"
-                + flags("op_sel", selects[0]) + flags("op_sel_hi", selects[1]))
+        text = (
+            f"{case.name} {registers('v', dst, width // 16)}, {', '.join(s.text for s in sources)}"
+            + flags("op_sel", selects[0]) + flags("op_sel_hi", selects[1]))
         if is_float:
             negations = [coins(case, count), coins(case, count)]
             text += flags("neg_lo", negations[0]) + flags("neg_hi", negations[1])
@@ -50,8 +52,10 @@ def packed(case: Case) -> Steps:
     readers = [operation.reader(kind, lane) for kind in operation.sources]
     for index in case.wave.active():
         for half in (0, 1):
-            values = [read(row[index] >> width * high ^ negate << width - 1) for read, row, high, negate
-                      in zip(readers, rows, selects[half], negations[half])]
+            values = [
+                read(row[index] >> width * high ^ negate << width - 1)
+                for read, row, high, negate in zip(readers, rows, selects[half], negations[half])
+            ]
             case.store(operation, operation(values, lane), lane,
                        case.wave.vgpr(dst, index, width // 16), width * half)
 
@@ -66,6 +70,15 @@ def packed_move(case: Case) -> Steps:
     for index in case.wave.active():
         for half in (0, 1):
             case.wave.put(case.wave.vgpr(dst + half, index), rows[half][index] >> 32 * highs[half])
+
+
+def perhaps_through_f32(result: Any, lane: Lane) -> AnyOf:
+    """It is open whether a sum is rounded to f32 on its way to f16."""
+    choices = []
+    for exact in result.values if isinstance(result, AnyOf) else [result]:
+        bits = F32.encode(exact, lane.mode.rounding_of("f32"))
+        choices += [F32.decode(bits), F32.decode(F32.flush(bits)), exact]
+    return AnyOf(tuple(choices))
 
 
 @recipe(r"v_(fma|mad)_mix(_f32|lo_f16|hi_f16)", weight=6)
@@ -83,15 +96,14 @@ def mixed(case: Case) -> Steps:
     yield [f"{case.name} v{dst}, {', '.join(each.text for each in inputs)}"
            + flags("op_sel", highs) + flags("op_sel_hi", halves) + " clamp" * lane.clamp]
     rows = [each.shape(each.source.read()) for each in inputs]
-    readers = [(operation if kind == "f32" else VECTOR["fma_f16"]).reader(kind, lane) for kind in kinds]
+    readers = [(operation if kind == "f32" else VECTOR["fma_f16"]).reader(kind, lane)
+               for kind in kinds]
+    if operation.result == "f16":
+        operation = replace(operation, traits=frozenset())
     for index in case.wave.active():
         result = operation([read(row[index]) for read, row in zip(readers, rows)], lane)
         if operation.result == "f16":
-            operation = replace(operation, traits=frozenset())
-            # It is open whether the sum is first rounded to f32.
-            result = AnyOf(tuple(value for exact in (result.values if isinstance(result, AnyOf) else [result])
-                                 for bits in [F32.encode(exact, lane.mode.rounding_of("f32"))]
-                                 for value in (F32.decode(bits), F32.decode(F32.flush(bits)), exact)))
+            result = perhaps_through_f32(result, lane)
         case.store(operation, result, lane, case.wave.vgpr(dst, index), 16 * ("hi" in case.name))
 
 
@@ -101,7 +113,10 @@ def dot_with_negation(case: Case) -> Steps:
     low, high, lane = coins(case, 3), coins(case, 3), case.lane()
     if "iu" in case.name:
         operation = VECTOR[case.name[2:].replace("iu", "i")]
-        kinds = [kind if low[n] else kind.replace("i", "u") for n, kind in enumerate(operation.sources[:2])]
+        kinds = [
+            kind if low[n] else kind.replace("i", "u")
+            for n, kind in enumerate(operation.sources[:2])
+        ]
         operation, lane.clamp = replace(operation, sources=(*kinds, "i32")), case.chance(0.4)
         flips, text = [0, 0, 0], flags("neg_lo", [*low[:2], 0]) + " clamp" * lane.clamp
     else:
@@ -127,10 +142,12 @@ def evaluate(case: Case, operation: Operation, rows: list[list[int]], lane: Lane
 def dual(case: Case) -> Steps:
     """Either half may write what the other reads."""
     case.vary_mode()
-    other = "v_dual_" + case.pick("mov_b32", "add_f32", "mul_f32", "fmac_f32", "cndmask_b32", "fmaak_f32")
+    other = "v_dual_" + case.pick("mov_b32", "add_f32", "mul_f32", "fmac_f32", "cndmask_b32",
+                                  "fmaak_f32")
     names = [case.name, other] if case.chance(0.5) else [other, case.name]
     literal, halves = case.literal("f32"), []
-    for side, (name, dst) in enumerate(zip(names, case.pick((8, 9), (9, 8), (1, 0), (3, 2), (0, 1)))):
+    dsts = case.pick((8, 9), (9, 8), (1, 0), (3, 2), (0, 1))
+    for side, (name, dst) in enumerate(zip(names, dsts)):
         operation, sources, texts = VECTOR[name[7:]], [], [f"v{dst}"]
         for n, kind in enumerate(operation.sources):
             if "accumulates" in operation.traits and n == 2:

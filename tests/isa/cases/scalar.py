@@ -35,7 +35,7 @@ def operate(case: Case) -> Steps:
             sources.append((case.sgpr if "immediate" in traits else case.uniform)(2 * n, kind))
     if operation.result == "u1" and case.chance(0.3):
         wave.put(range(2, 4), sources[0].read()[0])  # or equality would be rare
-    operands = [name] * (operation.result != "u1") + [source.text for source in sources if source.text]
+    operands = [name] * (operation.result != "u1") + [each.text for each in sources if each.text]
     yield [f"{case.name} {', '.join(operands)}"]
 
     lane = case.lane(carry=wave.words[SCC])
@@ -53,7 +53,8 @@ def operate(case: Case) -> Steps:
         wave.words[SCC] = saturate(result, operation.result) != result
     elif "first_wins" in traits:
         wins = first_wins(case.name[2:], *values)
-        wave.put([SCC], wins is True, accept=wins.values.__contains__ if isinstance(wins, AnyOf) else None)
+        wave.put([SCC], wins is True,
+                 accept=wins.values.__contains__ if isinstance(wins, AnyOf) else None)
 
 
 @recipe(r"s_\w+_(save|wr)exec_b(32|64)", vgprs=0, weight=3)
@@ -76,7 +77,8 @@ def move_relative(case: Case) -> Steps:
     wave, count = case.wave, int(case.name[-2:]) // 32
     first, second = (count * case.rng.randrange(4) for _ in range(2))
     verb = case.name.split("_")[1]
-    from_offset, to_offset = {"movrels": (first, 0), "movreld": (0, first)}.get(verb, (first, second))
+    offsets = {"movrels": (first, 0), "movreld": (0, first)}
+    from_offset, to_offset = offsets.get(verb, (first, second))
     wave.words[M0] = first | (second << 16 if verb == "movrelsd" else 0)
     yield [f"{case.name} {registers('s', 12, count)}, {registers('s', 2, count)}"]
     wave.put(range(12 + to_offset, 12 + to_offset + count),

@@ -26,18 +26,21 @@ def widen(case: Case) -> Steps:
     else:
         source = f"v0.{'lh'[part]}" if count == 2 else f"v0 byte_sel:{part}" if part else "v0"
     yield [f"{case.name} {registers('v', dst, count)}, {source}"]
-    operation, lane, row = Operation("f32", (element,), float, frozenset()), case.lane(), wave.row(0)
+    operation = Operation("f32", (element,), float, frozenset())
+    lane, row = case.lane(), wave.row(0)
     decode = operation.reader(element, lane)
     for index in wave.active():
         for n in range(count):
-            case.store(operation, decode(row[index] >> 8 * (part * count + n)), lane, wave.vgpr(dst + n, index))
+            case.store(operation, decode(row[index] >> 8 * (part * count + n)), lane,
+                       wave.vgpr(dst + n, index))
 
 
 def near_range(case: Case, number: int, form: Format) -> list[int]:
-    """Fills a VGPR with f32 values, many of them in the format's range or halfway between its values."""
+    """Fills a VGPR with f32 values, many in the format's range or halfway between its values."""
     rng = case.rng
     codes = [rng.getrandbits(form.width) for _ in range(case.wave.lanes)]
-    near = [F32.encode(form.decode(code) * rng.choice([1, 1 + 2.0 ** -(form.fraction + 1), rng.uniform(0.5, 2)]))
+    tie = 1 + 2.0 ** -(form.fraction + 1)
+    near = [F32.encode(form.decode(code) * rng.choice([1, tie, rng.uniform(0.5, 2)]))
             for code in codes]
     case.wave.set_row(number, [rng.choice(pair) for pair in zip(near, case.values("f32"))])
     return case.wave.row(number)
@@ -55,7 +58,10 @@ def narrowed(value: float, form: Format, saturates: bool, random: int | None = N
     carries = [rest / step + (random >> 32 - dropped_bits) / 2**dropped_bits >= 1]
     if abs(value) < 2.0 ** (1 - form.bias):  # the manuals do not say how a denormal aligns
         carries = [False, True]
-    return [form.encode(math.copysign((units + carry) * step, value), saturate=saturates) for carry in carries]
+    return [
+        form.encode(math.copysign((units + carry) * step, value), saturate=saturates)
+        for carry in carries
+    ]
 
 
 def put_code(case: Case, place: Place, shift: int, form: Format, codes: list[int]) -> None:
@@ -66,11 +72,13 @@ def put_code(case: Case, place: Place, shift: int, form: Format, codes: list[int
 @recipe(r"v_cvt_(pk|sr)_(fp8|bf8)_f32", weight=4)
 def narrow(case: Case) -> Steps:
     wave, form, is_pair = case.wave, small_format(case, case.name[9:12]), "pk" in case.name
-    wave.set_mode(wave.mode._replace(fp16_overflow=case.chance(0.4), rounding=case.pick(0, 5, 10, 15)))
+    wave.set_mode(
+        wave.mode._replace(fp16_overflow=case.chance(0.4), rounding=case.pick(0, 5, 10, 15)))
     first, second = near_range(case, 0, form), near_range(case, 2, form) if is_pair else wave.row(2)
     part = case.pick(*range(2 if is_pair else 4))
     if case.target.generation == 9:
-        operands = "v8, v0, v2" + flags("op_sel", [0, 0, part] if is_pair else [0, 0, part & 1, part >> 1])
+        operands = "v8, v0, v2" + flags("op_sel",
+                                        [0, 0, part] if is_pair else [0, 0, part & 1, part >> 1])
     else:
         operands = f"v8.{'lh'[part]}, v0, v2" if is_pair else f"v8, v0, v2 byte_sel:{part}"
     yield [f"{case.name} {operands}"]
@@ -78,7 +86,8 @@ def narrow(case: Case) -> Steps:
     for index in wave.active():
         if is_pair:
             for n, row in enumerate((first, second)):
-                put_code(case, wave.vgpr(8, index), 16 * part + 8 * n, form, narrowed(F32.decode(row[index]), form, saturates))
+                put_code(case, wave.vgpr(8, index), 16 * part + 8 * n, form,
+                         narrowed(F32.decode(row[index]), form, saturates))
         else:
             put_code(case, wave.vgpr(8, index), 8 * part, form,
                      narrowed(F32.decode(first[index]), form, saturates, second[index]))
@@ -108,9 +117,9 @@ def scaled_parts(case: Case) -> tuple[bool, int, str, str]:
 def draw_scales(case: Case) -> list[float]:
     """Only the exponent counts."""
     rng = case.rng
-    exponents = [rng.choice([127, rng.randint(120, 134), rng.randint(120, 134), rng.choice([0, 1, 254, 255])])
-                 for _ in range(case.wave.lanes)]
-    case.wave.set_row(SCALE, [rng.getrandbits(32) & 0x807FFFFF | exponent << 23 for exponent in exponents])
+    exponents = rng.choices([0, 1, 254, 255, *[127] * 5, *range(120, 135)], k=case.wave.lanes)
+    case.wave.set_row(SCALE,
+                      [rng.getrandbits(32) & 0x807FFFFF | exponent << 23 for exponent in exponents])
     return [math.nan if exponent == 255 else 2.0 ** (exponent - 127) for exponent in exponents]
 
 
@@ -119,14 +128,18 @@ def widen_with_scale(case: Case) -> Steps:
     wave, (_, count, wide, small) = case.wave, scaled_parts(case)
     form, scales = small_format(case, small), draw_scales(case)
     size = count * form.width
-    part, high = case.pick(*range(max(32 // size, 1))), case.pick(0, 1) * (count == 1 and wide == "f16")
+    part = case.pick(*range(max(32 // size, 1)))
+    high = case.pick(0, 1) * (count == 1 and wide == "f16")
     yield [f"{case.name} {registers('v', WIDE, dwords(f'{count}x{wide}'))}, "
            f"{registers('v', SMALL, (size + 31) // 32)}, v{SCALE}"
            + flags("op_sel", [part & 1, part >> 1, high]) * (count < 32)]
     operation, lane = Operation(f"{count}x{wide}", (), float, frozenset()), case.lane()
     for index in wave.active():
         bits = wave.get(wave.vgpr(SMALL, index, 6)) >> size * part
-        values = [form.decode(bits >> form.width * n & 2 * form.sign - 1) * scales[index] for n in range(count)]
+        values = [
+            form.decode(bits >> form.width * n & 2 * form.sign - 1) * scales[index]
+            for n in range(count)
+        ]
         case.store(operation, values if count > 1 else values[0], lane,
                    wave.vgpr(WIDE, index, dwords(operation.result)), 16 * high)
 
@@ -143,7 +156,10 @@ def narrow_with_scale(case: Case) -> Steps:
         else:
             case.vgpr(WIDE + n, f"2x{wide}")
     in_two = "2xpk16" in case.name or (wide, count, is_stochastic) == ("f32", 2, False)
-    sources = [registers("v", WIDE + first, length // (1 + in_two)) for first in [0, length // 2][:1 + in_two]]
+    sources = [
+        registers("v", WIDE + first, length // (1 + in_two))
+        for first in [0, length // 2][:1 + in_two]
+    ]
     sources += [f"v{RANDOM}"] * is_stochastic + [f"v{SCALE}"]
     part = case.pick(*range(max(32 // size, 1)))
     selects = {8: [0, 0, part & 1, part >> 1], 16: [0] * len(sources) + [part]}.get(size)
@@ -154,11 +170,13 @@ def narrow_with_scale(case: Case) -> Steps:
         place = wave.vgpr(SMALL, index, (size + 31) // 32)
         for n in range(count):
             element = n // 2 + n % 2 * 16 if "2xpk16" in case.name else n
-            value = source.decode(bits >> source.width * element & 2 * source.sign - 1) / scales[index]
+            code = bits >> source.width * element & 2 * source.sign - 1
+            value = source.decode(code) / scales[index]
             shift = size * part + form.width * n
             if value != value and form.width < 8:  # the manual does not say
                 wave.put(place, 0, shift, form.width, anything)
             else:
-                put_code(case, place, shift, form, narrowed(value, form, form.width < 8 or wave.mode.fp16_overflow,
-                                                            random if is_stochastic else None))
+                codes = narrowed(value, form, form.width < 8 or wave.mode.fp16_overflow,
+                                 random if is_stochastic else None)
+                put_code(case, place, shift, form, codes)
             random = VECTOR["prng_b32"].function(random) & 0xFFFFFFFF

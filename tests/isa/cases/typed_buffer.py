@@ -44,14 +44,18 @@ def formats(target: Target) -> list[BufferFormat]:
         return f"tbuffer_load_format_x v0, off, s[4:7], s0 format:[{name}]"
 
     def existing(target: Target) -> dict[tuple[str, str], tuple[str, bytes]]:
-        lines = {(layout, number): line(target, layout, number) for layout in LAYOUTS for number in NUMBERS}
+        lines = {(layout, number): line(target, layout, number)
+                 for layout in LAYOUTS for number in NUMBERS}
         code = assemble(target, list(lines.values()))
         return {pair: (text, code[text]) for pair, text in lines.items() if text in code}
 
     known, shift = existing(Target("gfx1030")), 55 if target.generation >= 12 else 19
-    return [BufferFormat(" " + text.split()[-1], int.from_bytes(code, "little") >> shift & 127,
-                         [int(width) for width in reversed(layout.split("_"))], number)
-            for (layout, number), (text, code) in existing(target).items() if (layout, number) in known]
+    return [
+        BufferFormat(" " + text.split()[-1],
+                     int.from_bytes(code, "little") >> shift & 127,
+                     [int(width) for width in reversed(layout.split("_"))], number)
+        for (layout, number), (text, code) in existing(target).items() if (layout, number) in known
+    ]
 
 
 class Access:
@@ -64,7 +68,8 @@ class Access:
         self.form = case.rng.choice([each for each in formats(case.target)
                                      if loads or len(each.widths) <= self.count])
         self.size, components = sum(self.form.widths) // 8, len(self.form.widths)
-        address = linear_buffer_address(case, Request(16 if self.size == 12 else self.size, loads, False))
+        slot = 16 if self.size == 12 else self.size
+        address = linear_buffer_address(case, Request(slot, loads, False))
         self.locate: Locate = lambda lane, n: (
             None if address.locate(lane, self.size - 1) is None else address.locate(lane, n))
         self.selects = [4 + n if n < components else 0 for n in range(4)]
@@ -73,9 +78,11 @@ class Access:
                 self.selects = case.rng.choices([0, 1, *range(4, 4 + components)], k=4)
             code = self.form.code
             wave.put([7], sum(select << 3 * n for n, select in enumerate(self.selects)), 0, 12)
-            wave.put([7], code % 16 << 3 | code >> 4 if case.target.generation == 9 else code, 12, 7)
+            if case.target.generation == 9:  # its two fields are the other way round
+                code = code % 16 << 3 | code >> 4
+            wave.put([7], code, 12, 7)
         data = registers("v", 8, (self.count + 1) // 2 if self.is_half else self.count)
-        rest = address.rest.replace(" s0 ", f" s0{self.form.text} ") if case.name[0] == "t" else address.rest
+        rest = address.rest.replace(" s0", " s0" + self.form.text * (case.name[0] == "t"))
         self.text = f"{case.name} {data}, {address.vector}{rest}"
 
     def components(self, bits: int) -> list[int | Real]:
@@ -88,8 +95,8 @@ class Access:
         place = case.wave.vgpr(8 + (n // 2 if self.is_half else n), lane)
         bits = value if isinstance(value, int) else form.encode(
             value, TOWARD_ZERO if self.form.number == "FLOAT" else NEAREST)
-        case.wave.put(place, bits, 16 * (n % 2) + self.first_shift if self.is_half else 0, form.width,
-                      form.is_nan if value != value else None)
+        case.wave.put(place, bits, 16 * (n % 2) + self.first_shift if self.is_half else 0,
+                      form.width, form.is_nan if value != value else None)
 
 
 @recipe(r"t?buffer_load_\w*format\w+", weight=4)
@@ -114,8 +121,10 @@ def store(case: Case) -> Steps:
         element = 0
         for n, width in reversed(list(enumerate(form.widths))):
             bits = case.rng.getrandbits(width)
-            if access.is_half and width > 10 and (form.number, width) not in (("UINT", 16), ("SINT", 16), ("FLOAT", 16)):
-                bits = F32.encode(float(bits % 99)) if (form.number, width) == ("FLOAT", 32) else bits % 99
+            fits_half = width <= 10 or width == 16 and form.number in ("UINT", "SINT", "FLOAT")
+            if access.is_half and not fits_half:
+                is_f32 = (form.number, width) == ("FLOAT", 32)
+                bits = F32.encode(float(bits % 99)) if is_f32 else bits % 99
             value = form.value(bits, width)
             if value != value or value == -1 and form.number == "SNORM":  # these have several codes
                 bits = 1

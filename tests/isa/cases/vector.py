@@ -84,13 +84,14 @@ class Form:
         if "accumulates" in traits and n == 2:
             return Input(case.vgpr(self.dst, kind, self.dst_shift), "",
                          "WORD_1" if self.dst_shift else "DWORD")
-        select = "WORD_1" if width == 16 and self.can_select_halves() and case.chance(0.5) else "DWORD"
+        is_high = width == 16 and self.can_select_halves() and case.chance(0.5)
+        select = "WORD_1" if is_high else "DWORD"
         if self.is_sdwa:
             select = case.pick("DWORD", "WORD_0", "WORD_1", *([] if kind in FORMATS else SELECTS))
         shift = SELECTS[select][0] if width == SELECTS[select][1] else 0
-        can_be_uniform = (self.is_long or self.is_sdwa or n == 0) and not (n == 0 and "dpp" in self.encoding)
+        can_be_uniform = "dpp" not in self.encoding if n == 0 else self.is_long or self.is_sdwa
         if can_be_uniform and case.chance(0.3) and not (shift and is_true16(case.target)):
-            source = case.sgpr(2 * n, kind, shift) if self.is_sdwa else case.uniform(2 * n, kind, shift)
+            source = (case.sgpr if self.is_sdwa else case.uniform)(2 * n, kind, shift)
         else:
             source = case.vgpr(2 * n if width <= 64 else 12, kind, shift)
         result = Input(source, source.text, select)
@@ -106,8 +107,9 @@ class Form:
         case, result, text = self.case, self.operation.result, ""
         is_float = result in FORMATS and "dot" not in case.name
         if self.is_sdwa and result != "u1" and "accumulates" not in self.operation.traits:
-            self.dst_select = case.pick(*(name for name, (_, width) in SELECTS.items()
-                                          if "f" not in result or width >= min(width_of(result), 32)))
+            self.dst_select = case.pick(
+                *(name for name, (_, width) in SELECTS.items()
+                  if "f" not in result or width >= min(width_of(result), 32)))
             self.dst_unused = case.pick("PAD", "PRESERVE", "PAD" if "f" in result else "SEXT")
         if "bitop3" in case.name:
             text += f" bitop3:{self.lane.table}"
@@ -123,7 +125,8 @@ class Form:
         if self.is_sdwa:
             if result != "u1":
                 text += f" dst_sel:{self.dst_select} dst_unused:UNUSED_{self.dst_unused}"
-            text += "".join(f" src{n}_sel:{each.select}" for n, each in enumerate(self.inputs) if each.text)
+            text += "".join(f" src{n}_sel:{each.select}" for n, each in enumerate(self.inputs)
+                            if each.text)
         return text + (self.dpp.text if self.dpp else "")
 
     def writes_mask(self) -> bool:
@@ -174,7 +177,10 @@ class Form:
                 case.store(operation, result, lane, place, shift)
                 return
             count, _, size = split(operation.result)
-            parts = [operation.encode(each, lane) for each in (result if isinstance(result, list) else [result])]
+            parts = [
+                operation.encode(each, lane)
+                for each in (result if isinstance(result, list) else [result])
+            ]
             bits = sum(parts[n][0] << size * n for n in range(count))
             if self.dst_unused == "SEXT":
                 bits, width = signed(bits, width), 32 - shift

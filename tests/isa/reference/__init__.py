@@ -1,4 +1,4 @@
-"""What each instruction computes, according to AMD's ISA manuals. Shares nothing with the executor."""
+"""What each instruction computes, by AMD's ISA manuals. It shares nothing with the executor."""
 
 from . import arithmetic, conversion, integer
 

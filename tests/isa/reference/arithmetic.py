@@ -53,6 +53,10 @@ def root(a: float) -> float:
     return math.sqrt(a) if a >= 0 else math.nan
 
 
+def logarithm(a: float) -> float:
+    return math.log2(a) if a > 0 else -math.inf if a == 0 else math.nan
+
+
 def turn(function: Callable[[float], float]) -> Callable[[float], Any]:
     """The manuals give no accuracy, so this asks for that of a result near 1."""
     return lambda a: (Near(function(math.remainder(a, 1) * math.tau), 2.0**-23 if a else 0.0)
@@ -85,7 +89,8 @@ def define_for(t: str) -> None:
     def unfused(product: Callable[[float, float], Real]) -> Callable[..., Any]:
         def function(a: float, b: float, c: float, lane: Lane) -> Any:
             exact = product(a, b)
-            bits = form.encode(exact, lane.mode.rounding_of(t), t == "f16" and lane.mode.fp16_overflow)
+            saturates = t == "f16" and lane.mode.fp16_overflow
+            bits = form.encode(exact, lane.mode.rounding_of(t), saturates)
             tiny = abs(float(exact)) < form.decode(1 << form.fraction)
             return AnyOf(tuple(plus(form.decode(each), c, lane) for each in
                                (form.flush(bits), bits & form.sign if tiny else bits)))
@@ -105,8 +110,10 @@ def define_for(t: str) -> None:
     products: dict[str, Callable[..., Any]] = {"fma": fused, "mad": unfused(multiply)}
     for stem, function in products.items():
         traits = "flushes" if stem == "mad" else ""
-        define(f"{stem}_{t}" + (f" {stem}_legacy_{t}" if t == "f16" else ""), ternary, function, traits)
-        define(f"{'fmac' if stem == 'fma' else 'mac'}_{t}", ternary, function, traits + " accumulates")
+        define(f"{stem}_{t}" + (f" {stem}_legacy_{t}" if t == "f16" else ""), ternary, function,
+               traits)
+        define(f"{'fmac' if stem == 'fma' else 'mac'}_{t}", ternary, function,
+               traits + " accumulates")
         define(f"{stem}ak_{t}", ternary, function, traits + " literal2")
         define(f"{stem}mk_{t}", ternary, function, traits + " literal1")
     if t == "f32":
@@ -147,8 +154,7 @@ def define_for(t: str) -> None:
     define(f"rsq_{t}", unary, lambda a: Near(reciprocal(root(a))), approximate)
     define(f"exp_{t} exp_legacy_{t}", unary,
            lambda a: Near(math.inf if a == math.inf else 2 ** min(a, 200)), approximate)
-    define(f"log_{t} log_legacy_{t}", unary,
-           lambda a: Near(math.log2(a) if a > 0 else -math.inf if a == 0 else math.nan), approximate)
+    define(f"log_{t} log_legacy_{t}", unary, lambda a: Near(logarithm(a)), approximate)
     define(f"sin_{t}", unary, turn(math.sin))
     define(f"cos_{t}", unary, turn(math.cos))
 

@@ -9,7 +9,8 @@ from .floats import F32, FORMATS
 from .operation import AnyOf, define, saturate, signed, width_of
 
 
-def to_integer(kind: str, round_off: Callable[[Fraction], int] = math.trunc) -> Callable[[float], int]:
+def to_integer(kind: str,
+               round_off: Callable[[Fraction], int] = math.trunc) -> Callable[[float], int]:
     return lambda a: 0 if a != a else saturate(round_off(Fraction(min(max(a, -1e30), 1e30))), kind)
 
 

@@ -68,7 +68,9 @@ class Format:
             return sign | self.infinity
         numerator, denominator = value.as_integer_ratio()
         outward = rounding == (DOWN if sign else UP)
-        magnitude = self._round(abs(numerator), denominator, rounding == NEAREST, outward) if value else 0
+        magnitude = 0
+        if value:
+            magnitude = self._round(abs(numerator), denominator, rounding == NEAREST, outward)
         if magnitude >= self.infinity:
             magnitude = self.infinity - (saturate or not (rounding == NEAREST or outward))
         return 0 if self.specials == "fnuz" and not magnitude else sign | magnitude

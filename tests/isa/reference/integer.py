@@ -1,4 +1,4 @@
-"""Vector operations on integers and bits. Results are unbounded; encoding wraps or saturates them."""
+"""Vector operations on integers and bits. Encoding wraps or saturates their results."""
 
 import operator
 from typing import Callable
@@ -77,7 +77,8 @@ def define_bitwise(width: int) -> None:
     define(f"and_b{width}", f"{t} {t} {t}", operator.and_)
     define(f"or_b{width}", f"{t} {t} {t}", operator.or_)
     define(f"xor_b{width}", f"{t} {t} {t}", operator.xor)
-    define(f"cndmask_b{width}", f"{t} {t} {t}", lambda a, b, lane: b if lane.carry else a, "carry_in")
+    define(f"cndmask_b{width}", f"{t} {t} {t}",
+           lambda a, b, lane: b if lane.carry else a, "carry_in")
     define(f"bitop3_b{width}", f"{t} {t} {t} {t}", truth_table)
     define(f"lshlrev_b{width}", f"{t} {count} {t}", lambda n, a: a << n % width)
     define(f"lshrrev_b{width}", f"{t} {count} {t}", lambda n, a: a >> n % width)
@@ -92,13 +93,15 @@ def define_with_sign(s: str) -> None:
     t = f"{s}32"
     define(f"mul_{t}_{s}24", f"{t} {t} {t}", lambda a, b: low24(a) * low24(b), "saturates")
     define(f"mul_hi_{t}_{s}24", f"{t} {t} {t}", lambda a, b: low24(a) * low24(b) >> 32)
-    define(f"mad_{t}_{s}24", f"{t} {t} {t} {t}", lambda a, b, c: low24(a) * low24(b) + c, "saturates")
+    define(f"mad_{t}_{s}24", f"{t} {t} {t} {t}", lambda a, b, c: low24(a) * low24(b) + c,
+           "saturates")
     define(f"mad_{t}_{s}16", f"{t} {s}16 {s}16 {t}", lambda a, b, c: a * b + c, "saturates")
     define(f"mad_{s}64_{t} mad_co_{s}64_{t}", f"{s}64 {t} {t} {s}64", lambda a, b, c: a * b + c,
            "carry_out")
     define(f"bfe_{t}", f"{t} {t} u32 u32", lambda a, b, c: field(a, b & 31, c & 31, s == "i"))
     define(f"cvt_{t}_{s}16", f"{t} {s}16", lambda a: a)
-    define(f"cvt_pk_{s}16_{t}", f"2x{s}16 {t} {t}", lambda a, b: [saturate(n, s + "16") for n in (a, b)])
+    define(f"cvt_pk_{s}16_{t}", f"2x{s}16 {t} {t}",
+           lambda a, b: [saturate(n, s + "16") for n in (a, b)])
     define(f"ashr_pk_{s}8_i32", f"2x{s}8 i32 i32 u32",
            lambda a, b, c: [saturate(n >> c % 32, s + "8") for n in (a, b)])
     for count in (2, 4, 8):
@@ -132,7 +135,8 @@ define("prng_b32", UNARY, lambda a: a << 1 ^ 197 * (a >> 31))
 define("xnor_b32", BINARY, lambda a, b: ~(a ^ b))
 define("bcnt_u32_b32", BINARY, lambda a, b: a.bit_count() + b)
 define("mbcnt_lo_u32_b32", BINARY, lambda a, b, lane: (a & (1 << lane.index) - 1).bit_count() + b)
-define("mbcnt_hi_u32_b32", BINARY, lambda a, b, lane: (a & (1 << lane.index) - 1 >> 32).bit_count() + b)
+define("mbcnt_hi_u32_b32", BINARY,
+       lambda a, b, lane: (a & (1 << lane.index) - 1 >> 32).bit_count() + b)
 define("bfm_b32", BINARY, lambda a, b: (1 << a % 32) - 1 << b % 32)
 define("bfi_b32", TERNARY, lambda a, b, c: a & b | ~a & c)
 define("alignbit_b32", TERNARY, lambda a, b, c: (a << 32 | b) >> c % 32)

@@ -129,8 +129,10 @@ class Operation:
             read = self.reader(element, lane)
             return lambda bits: [read(bits >> width * n) for n in range(count)]
         form = format_of(element, lane.target)
+        if kind[0] == "i":
+            return lambda bits: signed(bits, width)
         if not form:
-            return (lambda bits: signed(bits, width)) if kind[0] == "i" else lambda bits: bits & mask
+            return lambda bits: bits & mask
         keeps = self.keeps_denormals(element, lane.mode.keeps_input(element))
         decode = functools.partial(number, form, keeps)
         return lambda bits: decode(bits & mask)
@@ -160,7 +162,7 @@ class Operation:
         return ranges[0][0], lambda bits: not forbidden(bits) and any(test(bits) for test in tests)
 
     def finish(self, value: Real, form: Format, lane: Lane) -> list[int]:
-        """Rounds, scales, flushes and clamps. Where the manuals fix no order, gives each's result."""
+        """Rounds, scales, flushes and clamps. Gives a result for each order that may be right."""
         element, mode = split(self.result)[1], lane.mode
         rounding = (NEAREST if "nearest" in self.traits else
                     TOWARD_ZERO if "toward_zero" in self.traits else mode.rounding_of(element))

@@ -68,8 +68,10 @@ def define_for(w: int) -> None:
     define(f"lshr_{b}", f"{u} {u} u32", lambda a, n: a >> n % w, "nonzero")
     define(f"ashr_{i}", f"{u} {i} u32", lambda a, n: a >> n % w, "nonzero")
     define(f"bfm_{b}", f"{u} u32 u32", lambda size, offset: (1 << size % w) - 1 << offset % w)
-    define(f"bfe_{u}", f"{u} {u} 2xu16", lambda a, n: field(a, n[0] % w, n[1] % 128, False), "nonzero")
-    define(f"bfe_{i}", f"{u} {i} 2xu16", lambda a, n: field(a, n[0] % w, n[1] % 128, True), "nonzero")
+    define(f"bfe_{u}", f"{u} {u} 2xu16", lambda a, n: field(a, n[0] % w, n[1] % 128, False),
+           "nonzero")
+    define(f"bfe_{i}", f"{u} {i} 2xu16", lambda a, n: field(a, n[0] % w, n[1] % 128, True),
+           "nonzero")
     for name, predicate in INTEGER_PREDICATES.items():
         for t in (u, i):
             define(f"cmp_{name}_{t}", f"u1 {t} {t}", predicate)
@@ -106,9 +108,11 @@ define("abs_i32", "i32 i32", abs, "nonzero")
 define("absdiff_i32", "i32 i32 i32", lambda a, b: abs(signed(a - b, 32)), "nonzero")
 define("sext_i32_i8", "i32 u32", lambda a: signed(a, 8))
 define("sext_i32_i16", "i32 u32", lambda a: signed(a, 16))
-define("bitreplicate_b64_b32", "u64 u32", lambda a: sum(3 * (a >> n & 1) << 2 * n for n in range(32)))
+define("bitreplicate_b64_b32", "u64 u32",
+       lambda a: sum(3 * (a >> n & 1) << 2 * n for n in range(32)))
 define("movk_i32", "i32 i16", lambda a: a, "immediate")
-define("cmovk_i32", "i32 i32 i16", lambda old, a, lane: a if lane.carry else old, "immediate updates")
+define("cmovk_i32", "i32 i32 i16",
+       lambda old, a, lane: a if lane.carry else old, "immediate updates")
 define("addk_i32 addk_co_i32", "i32 i32 i16", operator.add, "immediate updates overflow")
 define("mulk_i32", "i32 i32 i16", operator.mul, "immediate updates")
 define("cvt_hi_f32_f16", "f32 2xf16", lambda a: a[1])
