@@ -10,11 +10,11 @@ TABLE = "/usr/share/librocblas4-tests/data/rocblas_gtest.data"
 # The table is an array of rocBLAS 4.4's struct Arguments. A sample of one comes first, between tags.
 RECORD = struct.Struct("<64s64x64s152x3q104xi100x")  # function, category, M, N, K, a_type
 HEADER_SIZE = 8 + RECORD.size + 8
-F16, F32, F64 = 150, 151, 152
+TYPES = (150, 151, 152, 154, 155, 160, 168)  # f16, f32, f64, complex f32 and f64, i8, bf16
 
 
 def is_small(function: bytes, m: int, n: int, k: int) -> bool:
-    if function in (b"axpy", b"dot"):
+    if function in (b"axpy", b"axpy_ex", b"dot"):  # the table has f64 only for axpy_ex
         return n <= 1 << 16
     if function == b"gemv":
         return m * n <= 1 << 17
@@ -30,7 +30,7 @@ def write_selection(path: str, limit: int) -> None:
         groups = defaultdict(list)
         for offset in range(HEADER_SIZE, len(table), RECORD.size):
             function, category, m, n, k, kind = RECORD.unpack_from(table, offset)
-            if (kind in (F16, F32, F64) and category.startswith((b"quick\0", b"pre_checkin\0"))
+            if (kind in TYPES and category.startswith((b"quick\0", b"pre_checkin\0"))
                     and is_small(function.rstrip(b"\0"), m, n, k)):
                 groups[function, kind].append(offset)
 

@@ -74,7 +74,7 @@ def rocrand(job: Job) -> Outcomes:
 def rocblas(job: Job) -> Outcomes:
     table = str(job.directory / "cases.data")
     subprocess.check_call([STACK, "sid", "python3", str(HERE / "rocblas_cases.py"), table,
-                           "8" if job.quick else "400"])
+                           "8" if job.quick else "200"])
     # Its own signal handler would go on after a GPU fault, on a queue that has stopped.
     return job.gtest("*", "GTEST_LISTENER=PASS_LINE_IN_LOG", "ROCBLAS_TEST_NO_SIGACTION=1",
                      f"{PROGRAMS}/librocblas4-tests/rocblas-test", "--data", table)
