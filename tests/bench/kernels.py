@@ -17,12 +17,12 @@ KERNELS = ("triad", "stencil", "hash", "transcendental", "reduce", "scan", "gemm
 MATRIX_INSTRUCTIONS = {"mi300x": "MFMA", "rx7900xtx": "WMMA"}
 
 
-def command(session: Session, kernel: str, device: str, action: str) -> list[object]:
+def command(session: Session, kernels: str, device: str, action: str) -> list[object]:
     digest = hashlib.sha256(SOURCE.read_bytes()).hexdigest()[:16]
     program = compile_program("opencl", "opencl/main.cpp", "clang++-21", "-march=native",
                               "-lOpenCL")
-    return [program, SOURCE, KEPT / f"{Path(device).stem}-{digest}.hsaco", kernel, action,
-            session.scratch / "result", session.repetitions, session.size]
+    return [program, SOURCE, KEPT / f"{Path(device).stem}-{digest}.hsaco", action, session.scratch,
+            session.repetitions, session.size, *kernels.split()]
 
 
 def on_pocl(session: Session, kernel: str) -> float:
@@ -55,7 +55,18 @@ def one_kernel(kernel: str, session: Session) -> Iterator[Row]:
         yield traced_row(session, f"`{kernel}`", kernel, profile, baseline, at_most(5))
 
 
+def check_kernels(session: Session) -> None:
+    """With no time to tell apart, one process for each device runs them all."""
+    names = " ".join(KERNELS)
+    on_pocl(session, names)
+    for profile in session.profiles:
+        on_gpu(session, names, profile)
+
+
 def all_kernels(session: Session) -> Iterator[Row]:
+    if session.small:
+        check_kernels(session)
+        return
     ratios: dict[str, list[float]] = {profile: [] for profile in session.profiles}
     for kernel in KERNELS:
         for profile, row in zip(session.profiles, one_kernel(kernel, session)):

@@ -64,7 +64,10 @@ def main() -> int:
         for name in options.rows or GROUPS:
             try:
                 for row in ROWS[name](session):
-                    print(f"checked: {row.work}" if options.smoke else row, flush=True)
+                    if not options.smoke:
+                        print(row, flush=True)
+                if options.smoke:
+                    print(f"{name}: checked", flush=True)
             except Failure as failure:
                 print(f"bench: {name} {failure}", file=sys.stderr)
                 status = 1

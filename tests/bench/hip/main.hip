@@ -83,8 +83,10 @@ void idle()
         counter.launch_and_wait(stream);
     }
     measure("idle", 1, [] { usleep(is_small ? 10'000 : 500'000); });
-    for (hipStream_t stream : streams)
+    for (hipStream_t stream : streams) {
         counter.launch_and_wait(stream);
+        HIP(hipStreamDestroy(stream));
+    }
     counter.check();
 }
 

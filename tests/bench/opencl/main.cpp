@@ -1,8 +1,9 @@
-// The inputs and grids of kernels.cl. Runs one of them on the first OpenCL device.
+// The inputs and grids of kernels.cl. Runs those named on the first OpenCL device.
 #include "run.hpp"
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <thread>
 
 namespace
@@ -186,8 +187,9 @@ void matrix(Run &run)
 
 int main(int argc, char **argv) // NOLINT(bugprone-exception-escape): it ends the run, as CHECK does
 {
-    if (argc != 8) {
-        fprintf(stderr, "usage: %s SOURCE BINARY KERNEL save|check RESULT REPETITIONS full|small\n",
+    if (argc < 8) {
+        fprintf(stderr,
+                "usage: %s SOURCE BINARY save|check RESULTS REPETITIONS full|small KERNEL...\n",
                 argv[0]);
         return 2;
     }
@@ -201,12 +203,15 @@ int main(int argc, char **argv) // NOLINT(bugprone-exception-escape): it ends th
         NAMED(mandelbrot),     NAMED(histogram), NAMED(transpose), NAMED(nbody),
         NAMED(sparse),         NAMED(ode_f64),   NAMED(blend_u8),  NAMED(matrix)};
     const std::vector<std::string> arguments(argv, argv + argc);
-    Run run{.device = {arguments[1], arguments[2]},
-            .name = arguments[3],
-            .is_baseline = arguments[4] == "save",
-            .result_path = arguments[5],
-            .repetitions = static_cast<unsigned>(std::stoul(arguments[6])),
-            .is_small = arguments[7] == "small"};
-    workloads.at(run.name)(run);
+    const Device device(arguments[1], arguments[2]);
+    for (const std::string &name : std::span(arguments).subspan(7)) {
+        Run run{.device = device,
+                .name = name,
+                .is_baseline = arguments[3] == "save",
+                .result_path = arguments[4] + "/" + name,
+                .repetitions = static_cast<unsigned>(std::stoul(arguments[5])),
+                .is_small = arguments[6] == "small"};
+        workloads.at(name)(run);
+    }
     return 0;
 }

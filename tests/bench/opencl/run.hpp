@@ -88,7 +88,7 @@ struct Run {
 
     // Compilers differ in what they fuse and in their libraries, so floats have a tolerance.
     template <class T>
-    static void compare(const std::vector<T> &result, const std::vector<T> &expected)
+    void compare(const std::vector<T> &result, const std::vector<T> &expected) const
     {
         double largest = 0;
         for (const double value : expected)
@@ -100,7 +100,8 @@ struct Run {
         for (size_t i = 0; i < result.size(); i++) {
             const double got = result[i], wanted = expected[i];
             if (!(std::abs(got - wanted) <= tolerance)) {
-                fprintf(stderr, "element %zu is %.17g, and the baseline's %.17g\n", i, got, wanted);
+                fprintf(stderr, "%s: element %zu is %.17g, and the baseline's %.17g\n",
+                        name.c_str(), i, got, wanted);
                 _Exit(1);
             }
         }
