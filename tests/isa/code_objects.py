@@ -12,6 +12,7 @@ from elf import Elf
 from harness import CHECKOUT, SID
 
 BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
+MIOPEN_DRIVER = "/usr/libexec/rocm/libmiopen1-tests/MIOpenDriver"
 CONVOLUTIONS = [
     "conv -n 2 -c 8 -H 16 -W 16 -k 8 -y 3 -x 3 -p 1 -q 1",
     "convfp16 -n 2 -c 16 -H 14 -W 14 -k 16 -y 1 -x 1",
@@ -75,7 +76,7 @@ def miopen(profile: str, directory: Path) -> Iterator[bytes]:
     settings = {"KMD_KERNELS": "skip", "MIOPEN_CUSTOM_CACHE_DIR": directory, "MIOPEN_FIND_MODE": 1,
                 "MIOPEN_USER_DB_PATH": directory}
     for layer in CONVOLUTIONS + OTHER_LAYERS:
-        SID.run("MIOpenDriver", *layer.split(), "-V", 0, "-i", 1, profile=profile, env=settings,
+        SID.run(MIOPEN_DRIVER, *layer.split(), "-V", 0, "-i", 1, profile=profile, env=settings,
                 timeout=3000)
     (database,) = directory.rglob("*.ukdb")
     return kernel_cache(database)

@@ -20,15 +20,19 @@ class Opcode(NamedTuple):
 @functools.cache
 def opcodes(target: Target) -> list[Opcode]:
     """A mnemonic appears once for each of its encodings."""
-    inspect, implemented, found = library().inspect_opcode, ctypes.c_bool(), []
+    inspect, runs, found = library().inspect_opcode, ctypes.c_bool(), []
     inspect.restype = ctypes.c_char_p
     for index in itertools.count():
-        name = inspect(target.version, c_size_t(index), ctypes.byref(implemented))
+        name = inspect(target.version, c_size_t(index), ctypes.byref(runs))
         if name is None:
             break
         if name:
-            found.append(Opcode(name.decode(), implemented.value))
+            found.append(Opcode(name.decode(), runs.value))
     return found
+
+
+def implemented(target: Target) -> list[str]:
+    return sorted({opcode.name for opcode in opcodes(target) if opcode.implemented})
 
 
 class Collection:

@@ -23,7 +23,8 @@ INTEGER_FORMS = [
     "A * B + C", "A + B + C", "(A & B) | C", "A / divisor_T(B)", "A % divisor_T(B)", "A / 7",
     "A % 10", "(u64)A << (B & (W - 1))", "A >> (B & (W - 1))", "((u64)A << 3) + B",
     "(A >> 3) & 31", "(__int128)A * (u32)B >> W",
-    "(u32)(A & 0xffffff) * (u32)(B & 0xffffff)",  # in 64 bits, clang 21 may lose the masks
+    # If the product feeds a 64-bit sum, clang 21 may lose the masks.
+    "(u32)(A & 0xffffff) * (u32)(B & 0xffffff) ^ 1",
     "__builtin_elementwise_min(A, B)", "__builtin_elementwise_max(A, B)",
     "__builtin_elementwise_add_sat(A, B)", "__builtin_elementwise_sub_sat(A, B)",
     "__builtin_elementwise_max(__builtin_elementwise_min(A, (T)100), (T)5)",

@@ -7,14 +7,14 @@ import re
 
 import pytest
 from cases.case import Case, recipes_for
-from executor import WIDTHS, Gpu, LaunchFailed
-from inspector import opcodes
+from executor import WIDTHS, Gpu
+from inspector import implemented
 from llvm_tools import assemble
 from reference.floats import FORMATS
 from reference.operation import VECTOR, width_of
 from targets import TARGETS, Target
 from values import float_edges, integer_edges
-from wave_state import Wave, launcher
+from wave_state import Wave, run_and_compare
 
 FORMS = int(os.environ.get("KMD_TEST_FORMS", 2))
 SEED = os.environ.get("KMD_TEST_SEED", "")
@@ -25,9 +25,14 @@ TESTED_ELSEWHERE = re.compile(r"v_(mfma|smfmac|wmma|swmmac)_.*")
 # These end a wave, wait for others, or act outside it.
 NO_REFERENCE = re.compile(r"s_(endpgm\w*|trap|sendmsg\w*|barrier_\w+|mem(real)?time)|ds_gws_\w+")
 
-
-def implemented(target):
-    return sorted({opcode.name for opcode in opcodes(target) if opcode.implemented})
+# A slip in how a case writes one of these would otherwise only lose it.
+EXPECTED_FORMS = {
+    range(9, 13): "abs( neg( clamp mul:4 op_sel:[1 neg_hi:[1 row_shr idxen src_scc",
+    range(9, 10): "row_bcast wave_rol",
+    range(9, 11): "sext( UNUSED_PRESERVE",
+    range(10, 13): "dpp8 fi:1 row_xmask",
+    range(11, 13): "_e64_dpp .h",
+}
 
 
 def new_case(name, recipe, target, number):
@@ -36,8 +41,8 @@ def new_case(name, recipe, target, number):
 
 
 def check(target, drawn):
-    """Runs (case, recipe) pairs, and returns how many the assembler took."""
-    gpus, count = {width: Gpu(target, width) for width in WIDTHS}, 0
+    """Runs (case, recipe) pairs, and returns the lines of those that the assembler took."""
+    gpus, taken = {width: Gpu(target, width) for width in WIDTHS}, []
     failures: dict[str, str] = {}
     while batch := list(itertools.islice(drawn, 4000)):
         steps = [recipe.steps(case) for case, recipe in batch]
@@ -45,29 +50,16 @@ def check(target, drawn):
         code = assemble(target, [line for lines in texts for line in lines])
         for (case, recipe), rest, lines in zip(batch, steps, texts):
             if all(line in code for line in lines):
-                count += 1
-                failure = run_case(case, recipe, rest, b"".join(code[line] for line in lines), gpus)
+                taken.append("; ".join(lines))
+                failure = run_and_compare(case.wave, b"".join(code[line] for line in lines),
+                                          recipe.with_lds, [rest], gpus)
             else:
-                failure = not case.is_optional and "the assembler refuses it"
+                failure = "" if case.is_optional else "the assembler refuses it"
             if failure:
                 failures.setdefault(case.name, f"{'; '.join(lines)}: {failure}")
     if failures:
-        pytest.fail("\n".join(failures.values()), pytrace=False)
-    return count
-
-
-def run_case(case, recipe, rest, code, gpus):
-    before, run = bytes(case.wave.bytes), launcher(case.wave, code, recipe.with_lds)
-    next(rest, None)
-    try:
-        found = {width: run(gpu) for width, gpu in gpus.items()}
-    except LaunchFailed as error:
-        return str(error)
-    for width, block in found.items():
-        if difference := case.wave.difference(block, before):
-            return f"{width}: {difference}"
-        case.wave.settle()  # where there is a choice, all widths must make the same
-    return None
+        pytest.fail("\n".join([f"{len(failures)} fail:", *failures.values()][:50]), pytrace=False)
+    return taken
 
 
 @pytest.mark.parametrize("target", TARGETS, ids=str)
@@ -82,10 +74,15 @@ def test_plain_and_random_forms(target):
              and not (WAVE32_ONLY.fullmatch(name) and target.lanes == 64)]
     plan = [(name, recipe, number) for name in names for recipe in recipes_for(name)
             for number in range(1 + FORMS * recipe.weight)]
-    count = check(target, ((new_case(name, recipe, target, number), recipe)
+    taken = check(target, ((new_case(name, recipe, target, number), recipe)
                            for name, recipe, number in plan))
-    print(f"{target}: {count} cases of {len(names)} instructions")
-    assert count >= len(plan) // 2, "the assembler refuses most forms"
+    print(f"{target}: {len(taken)} cases of {len(names)} instructions")
+    assert len(taken) >= len(plan) // 2, "the assembler refuses most forms"
+    if ONLY.pattern == ".*":
+        text = "\n".join(taken)
+        assert [form for generations, forms in EXPECTED_FORMS.items() for form in forms.split()
+                if target.generation in generations and form not in text] == []
+        assert " lds" in text or target.generation > 10
 
 
 def edge_cases(name, target):

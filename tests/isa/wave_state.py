@@ -3,9 +3,9 @@
 import functools
 import random
 from array import array
-from typing import Callable, Sequence
+from typing import Iterator, Sequence
 
-from executor import BASE, Gpu, words
+from executor import BASE, Gpu, LaunchFailed, words
 from llvm_tools import assemble
 from reference.floats import FORMATS, OCP
 from reference.operation import Accept, Mode
@@ -175,20 +175,28 @@ def frame(target: Target, vgprs: int, with_lds: bool) -> tuple[bytes, bytes]:
     return b"".join(code[line] for line in before), b"".join(code[line] for line in after)
 
 
-def launcher(wave: Wave, code: bytes, with_lds: bool) -> Callable[[Gpu], bytes]:
-    """Runs code on the wave as it is now, and gives the block that results."""
+def run_and_compare(wave: Wave, code: bytes, with_lds: bool, models: list[Iterator[object]],
+                    gpus: dict[str, Gpu]) -> str:
+    """Runs code on each GPU, and the rest of the recipes on the wave. Says how they differ."""
     before, after = frame(wave.target, wave.vgprs, with_lds)
     block, mode = bytes(wave.bytes), wave.mode
     rsrc1 = 15 | wave.words[MODE] << 12 | mode.fp16_overflow << 26
     if wave.target.generation < 12:
         rsrc1 |= mode.dx10_clamp << 21 | mode.ieee << 23
+    for model in models:
+        next(model, None)
 
-    def run(gpu: Gpu) -> bytes:
+    for width, gpu in gpus.items():
         gpu.write(CODE - len(before), before + code + after)
         gpu.write(BLOCK, block)
-        gpu.run(words(address_of(0)), entry=BASE + CODE - len(before), rsrc1=rsrc1,
-                rsrc2=2 << 1 | 1, lds_size=LDS_SIZE, workgroup_size=wave.lanes, workgroups=1,
-                scratch_waves=1, scratch_base=address_of(SCRATCH),
-                scratch_wave_size=SCRATCH_PER_LANE * wave.lanes)
-        return gpu.read(BLOCK, len(block))
-    return run
+        try:
+            gpu.run(words(address_of(0)), entry=BASE + CODE - len(before), rsrc1=rsrc1,
+                    rsrc2=2 << 1 | 1, lds_size=LDS_SIZE, workgroup_size=wave.lanes, workgroups=1,
+                    scratch_waves=1, scratch_base=address_of(SCRATCH),
+                    scratch_wave_size=SCRATCH_PER_LANE * wave.lanes)
+        except LaunchFailed as error:
+            return f"{width}: {error}"
+        if difference := wave.difference(gpu.read(BLOCK, len(block)), block):
+            return f"{width}: {difference}"
+        wave.settle()  # where there is a choice, all widths must make the same
+    return ""

@@ -55,6 +55,7 @@ class Case:
         self.name, self.wave, self.rng, self.plain = name, wave, rng, plain
         self.target = wave.target
         self.is_optional = not plain  # whether the assembler may refuse it
+        self.keeps_mode = False
         self.given: list[Sequence[int]] = []  # values for the sources, in place of random ones
         if self.chance(0.7):
             lanes = wave.lanes
@@ -70,7 +71,7 @@ class Case:
         return choices[0] if self.plain else self.rng.choice(choices)
 
     def vary_mode(self) -> None:
-        if self.chance(0.6):
+        if not self.keeps_mode and self.chance(0.6):
             has_bits = self.target.generation < 12
             self.wave.set_mode(Mode(
                 self.pick(0, self.rng.randrange(16)), self.pick(15, 0, 12, self.rng.randrange(16)),
