@@ -6,8 +6,9 @@ from pathlib import Path
 
 from harness import BUILD, HERE, SID, capture
 
-# HIP's headers refuse wave64 on RDNA, though the compiler and the GPU have it.
-WAVE64 = ["-mwavefrontsize64", "-U__AMDGCN_WAVEFRONT_SIZE", "-D__AMDGCN_WAVEFRONT_SIZE=32"]
+# HIP's header refuses wave64 on RDNA, though the compiler and the GPU have it. Only that check reads
+# the macro.
+WAVE64 = ["-mwavefrontsize64", "-D__GFX7__"]
 
 HIP_VARIANTS = {
     "O3": ["-O3"],
