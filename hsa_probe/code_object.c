@@ -126,13 +126,27 @@ static bool check_symbols(struct code_object *object, Elf_Data *data, const GElf
         const char *name = elf_strptr(object->elf, table->sh_link, symbol.st_name);
         if (!name || (symbol.st_shndx < SHN_LORESERVE && !elf_getscn(object->elf, symbol.st_shndx)))
             return malformed(object, "symbol table");
-        if (symbol.st_shndx == SHN_UNDEF && table->sh_type == SHT_DYNSYM) {
-            size_t used = strlen(object->undefined);
-            snprintf(object->undefined + used, sizeof object->undefined - used, "%s%s",
-                     used ? ", " : "", name);
-        }
     }
     return true;
+}
+
+/* Only a symbol that a relocation needs is missed: with -g, each LDS variable is undefined too. */
+static void note_undefined(struct code_object *object, Elf_Data *data, const GElf_Shdr *table)
+{
+    Elf_Scn *symbols = elf_getscn(object->elf, table->sh_link);
+    GElf_Shdr header;
+    GElf_Rela relocation;
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getshdr(symbols, &header) && gelf_getrela(data, i, &relocation); i++) {
+        int index = GELF_R_SYM(relocation.r_info);
+        if (!index || !gelf_getsym(elf_getdata(symbols, NULL), index, &symbol) ||
+            symbol.st_shndx != SHN_UNDEF)
+            continue;
+        const char *name = elf_strptr(object->elf, header.sh_link, symbol.st_name);
+        size_t used = strlen(object->undefined);
+        snprintf(object->undefined + used, sizeof object->undefined - used, "%s%s",
+                 used ? ", " : "", name ? name : "?");
+    }
 }
 
 /* Applies a table of dynamic relocations to `image`, or only checks it if that is NULL. */
@@ -185,8 +199,11 @@ static bool check_sections(struct code_object *object)
         if ((header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
             !check_symbols(object, data, &header))
             return false;
-        if (holds_dynamic_relocations(&header) && !relocate(object, data, &header, 0, NULL))
+        if (!holds_dynamic_relocations(&header))
+            continue;
+        if (!relocate(object, data, &header, 0, NULL))
             return false;
+        note_undefined(object, data, &header);
     }
     return true;
 }
