@@ -155,11 +155,13 @@ static bool look_around(struct schedule *schedule)
         engine->mapping_generation = mapping_generation;
         memset(engine->spans, 0, sizeof(engine->spans));
     }
-    if (code_cache_refresh(&engine->code, atomic_load(&memory->code_generation)))
+    if (code_cache_refresh(&engine->code, atomic_load(&memory->code_generation))) {
+        engine->entry = NULL;
         for (struct workgroup *each = schedule->resident; each; each = each->next)
             for (unsigned i = 0; i < each->started_waves; i++)
                 if (each->waves[i])
                     each->waves[i]->resume = NULL;
+    }
     if (dispatch->launch->cancel && atomic_load(dispatch->launch->cancel))
         dispatch_stop(dispatch, &(struct shader_result){.status = SHADER_CANCELLED});
     return !atomic_load(&dispatch->stopped);
@@ -220,6 +222,7 @@ void engine_run(struct engine *engine, struct dispatch *dispatch, void (*recruit
     schedule.resident_end = &schedule.resident;
     engine->dispatch = dispatch;
     engine->instructions = 0;
+    engine->entry = NULL;
     memset(engine->spans, 0, sizeof(engine->spans));
 
     while (!atomic_load(&dispatch->stopped) && (schedule.resident || admit(&schedule))) {

@@ -30,7 +30,7 @@ struct shader_core {
 };
 
 /* One launch, as all the threads that run it see it. */
-struct dispatch {
+struct dispatch { /* NOLINT(clang-analyzer-optin.performance.Padding): see next_workgroup */
     struct shader_core *core;
     const struct shader_launch *launch;
     struct shader_result *result; /* written by the thread that sets stopped */
@@ -44,6 +44,7 @@ struct dispatch {
     bool has_scratch;
     atomic_bool stopped;
 
+    /* Threads write these, so they have a cache line of their own. */
     alignas(64) atomic_uint_fast64_t next_workgroup;
     atomic_uint next_seat;
     atomic_uint_fast64_t instructions;
@@ -79,9 +80,10 @@ struct engine {
     struct wave *spare_waves;
     unsigned spare_wave_count;
     struct workgroup *spare_workgroups;
-    /* Packed work-item ids, for workgroups of id_shape. */
-    uint32_t id_shape[3];
-    uint32_t ids[MAX_WORKGROUP_SIZE];
+    struct step *entry; /* the dispatch's first block, or NULL */
+    /* The first VGPRs of all work-items, for workgroups of id_shape with this many ids enabled. */
+    uint32_t id_shape[3], id_dimensions;
+    uint32_t ids[3][MAX_WORKGROUP_SIZE];
 };
 
 struct engine *engine_create(struct shader_core *core);

@@ -115,38 +115,39 @@ void workgroup_place(struct workgroup *workgroup, const struct dispatch *dispatc
     workgroup->waves_at_barrier = 0;
 }
 
-static const uint32_t *packed_ids(struct engine *engine, const uint32_t size[3])
+static void list_ids(struct engine *engine, const uint32_t size[3], uint32_t dimensions,
+                     bool packed)
 {
-    if (memcmp(engine->id_shape, size, sizeof(engine->id_shape)) != 0) {
-        uint32_t *id = engine->ids;
-        for (uint32_t z = 0; z < size[2]; z++)
-            for (uint32_t y = 0; y < size[1]; y++)
-                for (uint32_t x = 0; x < size[0]; x++)
-                    *id++ = x | y << ID_BITS | z << 2 * ID_BITS;
-        memcpy(engine->id_shape, size, sizeof(engine->id_shape));
+    uint32_t mask = (1U << ID_BITS * (packed ? dimensions : 1)) - 1;
+    size_t item = 0;
+    for (uint32_t z = 0; z < size[2]; z++) {
+        for (uint32_t y = 0; y < size[1]; y++) {
+            for (uint32_t x = 0; x < size[0]; x++, item++) {
+                engine->ids[0][item] = (x | y << ID_BITS | z << 2 * ID_BITS) & mask;
+                engine->ids[1][item] = y;
+                engine->ids[2][item] = z;
+            }
+        }
     }
-    return engine->ids;
+    memcpy(engine->id_shape, size, sizeof(engine->id_shape));
+    engine->id_dimensions = dimensions;
 }
 
 static void set_work_item_ids(struct wave *wave, const struct dispatch *dispatch)
 {
+    struct engine *engine = wave->engine;
     const uint32_t *size = wave->workgroup->size;
+    bool packed = dispatch->core->isa->traits & TRAIT_PACKED_IDS;
+    uint32_t dimensions = (uint32_t)min_u64(bits(dispatch->launch->pgm_rsrc2, 12, 11) + 1, 3);
+    if (memcmp(engine->id_shape, size, sizeof(engine->id_shape)) != 0 ||
+        engine->id_dimensions != dimensions)
+        list_ids(engine, size, dimensions, packed);
+
     size_t first = (size_t)wave->index * wave->lanes;
-    const uint32_t *ids = packed_ids(wave->engine, size) + first;
     uint64_t active = min_u64((size_t)size[0] * size[1] * size[2] - first, wave->lanes);
     set_scalar_pair(wave, CODE_EXEC, UINT64_MAX >> (MAX_LANES - active));
-
-    bool packed = dispatch->core->isa->traits & TRAIT_PACKED_IDS;
-    size_t dimensions = min_u64(bits(dispatch->launch->pgm_rsrc2, 12, 11) + 1, 3);
-    uint32_t mask = (1U << ID_BITS * (packed ? dimensions : 1)) - 1;
-    for (size_t n = 0; n < (packed ? 1 : dimensions); n++) {
-        for (size_t half = 0; half < wave->lanes; half += HALF_LANES) {
-            uint32_t *restrict out = &wave->vector[n * wave->lanes + half];
-            const uint32_t *restrict in = ids + half;
-            for (size_t lane = 0; lane < HALF_LANES; lane++)
-                out[lane] = in[lane] >> ID_BITS * n & mask;
-        }
-    }
+    for (size_t n = 0; n < (packed ? 1 : dimensions); n++)
+        memcpy(&wave->vector[n * wave->lanes], &engine->ids[n][first], wave->row_size);
 }
 
 static void set_trap_temporaries(struct wave *wave, const struct isa *isa, uint32_t rsrc2)

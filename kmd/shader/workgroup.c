@@ -47,12 +47,14 @@ static bool start_wave(struct engine *engine, struct workgroup *workgroup)
         return false;
     }
     wave_launch(wave, workgroup, workgroup->started_waves);
-    wave->resume = NULL;
+    workgroup->waves[workgroup->started_waves++] = wave;
+    if (!engine->entry && !(engine->entry = find_block(wave, wave->pc)))
+        return false;
+    wave->resume = engine->entry;
     wave->gate = NULL;
     wave->barrier_phase = atomic_load(&workgroup->barrier_phase) - 1;
     wave->fuel = TIME_SLICE;
     wave->fingerprints[0] = wave->fingerprints[1] = 0;
-    workgroup->waves[workgroup->started_waves++] = wave;
     return true;
 }
 

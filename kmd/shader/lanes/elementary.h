@@ -74,7 +74,7 @@ static inline double segment_of_two_over_pi(double value, uint32_t segment)
         0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
         0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d, 0x7527bac7ebe5f17b,
         0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000, 0};
-    int32_t exponent = exponent_field_f64(value);
+    int32_t exponent = (int32_t)exponent_field_f64(value);
     uint32_t shift = segment % 32 * 53 + (uint32_t)GREATER(exponent - 1077, 0);
     if (shift / 64 + 1 >= ARRAY_SIZE(digits))
         return 0;

@@ -9,53 +9,52 @@ typedef float type_F32;
 typedef struct pair type_PAIR;
 typedef double type_F64;
 
-#define FROM_NONE(words) 0
-#define FROM_U32(words) (words).low
-#define FROM_I32(words) (int32_t)(words).low
-#define FROM_F32(words) as_f32((words).low)
-#define FROM_PAIR(words) (words)
-#define FROM_F64(words) pair_to_f64(words)
-
-#define TO_NONE(value) pair_of(value, 0)
-#define TO_U32(value) pair_of((uint32_t)(value), 0)
-#define TO_I32 TO_U32
-#define TO_F32(value) pair_of(bits_f32((float)(value)), 0)
-#define TO_PAIR(value) (value)
-#define TO_F64(value) split(bits_f64((double)(value)))
-
-ALWAYS_INLINE struct pair split(uint64_t value)
-{
-    return pair_of((uint32_t)value, (uint32_t)(value >> 32));
-}
-
-ALWAYS_INLINE double pair_to_f64(struct pair words)
-{
-    return as_f64(join_u64(words.low, words.high));
-}
-
-struct source {
-    const uint32_t *low, *high;
-    struct pair scalar;
+/* A source or the result, in half a wave. */
+struct half {
+    uint32_t *low, *high;
+    double *doubles; /* the rows, joined: compilers do that badly lane by lane */
+    uint64_t scalar;
     bool is_scalar;
 };
 
-ALWAYS_INLINE struct source open_source(struct wave *wave, const struct step *step, unsigned n,
-                                        unsigned words, unsigned scalars)
+#define IS_F64(T) _Generic((type_##T){0}, double : true, default : false)
+
+ALWAYS_INLINE uint64_t scalar_source(const struct wave *wave, const struct step *step, unsigned n,
+                                     unsigned words, unsigned scalars)
 {
-    if (words == 0)
-        return (struct source){.is_scalar = true};
-    if (scalars >> n & 1) {
-        uint64_t value = words == 2 ? source_u64(wave, step, n) : source_u32(wave, step, n);
-        return (struct source){.scalar = split(value), .is_scalar = true};
-    }
-    const uint32_t *low = row_at(wave, step->src[n]);
-    return (struct source){.low = low, .high = words == 2 ? low + wave->lanes : low};
+    if (!(scalars >> n & 1))
+        return 0;
+    return words == 2 ? source_u64(wave, step, n) : source_u32(wave, step, n);
 }
 
-ALWAYS_INLINE struct pair read_lane(struct source source, size_t lane)
+ALWAYS_INLINE struct half open_source(uint32_t *row, size_t lanes, double *doubles, uint64_t scalar,
+                                      bool is_scalar)
 {
-    return source.is_scalar ? source.scalar : pair_of(source.low[lane], source.high[lane]);
+    if (doubles && !is_scalar)
+        join_doubles(doubles, row, row + lanes);
+    return (struct half){row, row + lanes, doubles, scalar, is_scalar};
 }
+
+#define READ_NONE(half, i) ((void)(half), 0)
+#define READ_U32(half, i) ((half).is_scalar ? (uint32_t)(half).scalar : (half).low[i])
+#define READ_I32(half, i) (int32_t) READ_U32(half, i)
+#define READ_F32(half, i) as_f32(READ_U32(half, i))
+#define READ_PAIR(half, i)                                                                         \
+    pair_of(READ_U32(half, i), (half).is_scalar ? (uint32_t)((half).scalar >> 32) : (half).high[i])
+#define READ_F64(half, i) ((half).is_scalar ? as_f64((half).scalar) : (half).doubles[i])
+
+ALWAYS_INLINE void write_pair(struct half half, size_t i, struct pair value)
+{
+    half.low[i] = value.low;
+    half.high[i] = value.high;
+}
+
+#define WRITE_NONE(half, i, value) (void)(value)
+#define WRITE_U32(half, i, value) (half).low[i] = (uint32_t)(value)
+#define WRITE_I32 WRITE_U32
+#define WRITE_F32(half, i, value) (half).low[i] = bits_f32((float)(value))
+#define WRITE_PAIR write_pair
+#define WRITE_F64(half, i, value) (half).doubles[i] = (double)(value)
 
 ALWAYS_INLINE struct step *merge(struct wave *wave, struct step *step, size_t words)
 {
@@ -88,17 +87,26 @@ __attribute__((noinline)) static struct step *merge_two(struct wave *wave, struc
 #define NO_FLAG ((long)0)
 #define HAS_FLAG(test) _Generic(test, long : false, default : true)
 
+#define OPEN_SOURCE(n, T, scalars)                                                                 \
+    open_source(row_at(wave, rows[n]) + first, lanes, IS_F64(T) ? doubles[n] : NULL, values[n],    \
+                (scalars) >> (n)&1)
+
 /* step->option inverts the flags, which are zero outside the mask. */
 #define DEFINE_STEP(scalars, name, D, A, B, C, value, test)                                        \
     static struct step *name##_with_##scalars(struct wave *wave, struct step *step)                \
     {                                                                                              \
-        struct source source_a = open_source(wave, step, 0, WORDS_##A, scalars);                   \
-        struct source source_b = open_source(wave, step, 1, WORDS_##B, scalars);                   \
-        struct source source_c = open_source(wave, step, 2, WORDS_##C, scalars);                   \
+        uint32_t rows[3] = {step->src[0], step->src[1], step->src[2]};                             \
+        uint64_t values[3] = {scalar_source(wave, step, 0, WORDS_##A, scalars),                    \
+                              scalar_source(wave, step, 1, WORDS_##B, scalars),                    \
+                              scalar_source(wave, step, 2, WORDS_##C, scalars)};                   \
         size_t lanes = wave->lanes, first = 0;                                                     \
         bool whole = WORDS_##D == 0 || has_all_lanes(wave, step->mask);                            \
         uint32_t *out = row_at(wave, whole ? step->dst : ROW_SPILL);                               \
         do {                                                                                       \
+            double doubles[4][HALF_LANES];                                                         \
+            struct half half_a = OPEN_SOURCE(0, A, scalars), half_b = OPEN_SOURCE(1, B, scalars);  \
+            struct half half_c = OPEN_SOURCE(2, C, scalars);                                       \
+            struct half result = {out + first, out + first + lanes, doubles[3], 0, false};         \
             size_t half = first / HALF_LANES;                                                      \
             uint32_t flags_in = wave->scalar[step->flag_in + half], flags[HALF_LANES];             \
             bool has_flag = false;                                                                 \
@@ -106,24 +114,21 @@ __attribute__((noinline)) static struct step *merge_two(struct wave *wave, struc
             {                                                                                      \
                 __attribute__((unused)) uint32_t lane = (uint32_t)(first + i);                     \
                 __attribute__((unused)) uint32_t flag = spread_bit(flags_in, i);                   \
-                __attribute__((unused)) type_##A a = FROM_##A(read_lane(source_a, first + i));     \
-                __attribute__((unused)) type_##B b = FROM_##B(read_lane(source_b, first + i));     \
-                __attribute__((unused)) type_##C c = FROM_##C(read_lane(source_c, first + i));     \
-                struct pair result = TO_##D(value);                                                \
+                __attribute__((unused)) type_##A a = READ_##A(half_a, i);                          \
+                __attribute__((unused)) type_##B b = READ_##B(half_b, i);                          \
+                __attribute__((unused)) type_##C c = READ_##C(half_c, i);                          \
                 has_flag = HAS_FLAG(test);                                                         \
                 flags[i] = (test) ? UINT32_MAX : 0;                                                \
-                if (WORDS_##D >= 1)                                                                \
-                    out[first + i] = result.low;                                                   \
-                if (WORDS_##D == 2)                                                                \
-                    out[lanes + first + i] = result.high;                                          \
+                WRITE_##D(result, i, value);                                                       \
             }                                                                                      \
+            if (IS_F64(D))                                                                         \
+                split_doubles(result.doubles, result.low, result.high);                            \
             if (has_flag)                                                                          \
                 wave->scalar[step->flag_out + half] =                                              \
                     (pack_flags(flags) ^ -(uint32_t)step->option) &                                \
                     wave->scalar[step->mask + half];                                               \
             first += HALF_LANES;                                                                   \
         } while (first < lanes);                                                                   \
-        (void)source_b, (void)source_c;                                                            \
         if (likely(whole))                                                                         \
             return next_step(wave, step);                                                          \
         return WORDS_##D == 2 ? merge_two(wave, step) : merge_one(wave, step);                     \

@@ -10,6 +10,7 @@
 #define T f32
 #define REAL float
 #define WORD uint32_t
+#define SIGNED_WORD int32_t
 #define MANTISSA_BITS 23
 #define BIAS 127
 #define DIVISION_SCALE 64
@@ -20,6 +21,7 @@
 #define T f64
 #define REAL double
 #define WORD uint64_t
+#define SIGNED_WORD int64_t
 #define MANTISSA_BITS 52
 #define BIAS 1023
 #define DIVISION_SCALE 128

@@ -1,10 +1,11 @@
 /*
  * The lane operations that f32 and f64 share, in forms that vectorise. The includer defines T (the
- * suffix), REAL, WORD, MANTISSA_BITS, BIAS and the division's constants.
+ * suffix), REAL, WORD, SIGNED_WORD, MANTISSA_BITS, BIAS and the division's constants.
  */
 #define OF(name) PASTE(name, T)
 #define SIGN ((WORD)1 << (8 * sizeof(WORD) - 1))
 #define QUIET ((WORD)1 << (MANTISSA_BITS - 1))
+#define WHERE(test) ((test) ? ~(WORD)0 : 0)
 #define SMALLEST_NORMAL OF(two_to)(1 - BIAS)
 
 /* For the exponent of a normal number. */
@@ -13,9 +14,9 @@ ALWAYS_INLINE REAL OF(two_to)(int32_t exponent)
     return OF(as)((WORD)(exponent + BIAS) << MANTISSA_BITS);
 }
 
-ALWAYS_INLINE int32_t OF(exponent_field)(REAL value)
+ALWAYS_INLINE SIGNED_WORD OF(exponent_field)(REAL value)
 {
-    return (int32_t)((OF(bits)(value) & ~SIGN) >> MANTISSA_BITS);
+    return (SIGNED_WORD)((OF(bits)(value) & ~SIGN) >> MANTISSA_BITS);
 }
 
 ALWAYS_INLINE REAL OF(fused)(REAL a, REAL b, REAL c)
@@ -37,7 +38,7 @@ ALWAYS_INLINE REAL OF(quieted)(REAL value)
 /* What a minimum or maximum gives if a or b is NaN, and otherwise number. */
 ALWAYS_INLINE REAL OF(unless_nan)(REAL number, REAL a, REAL b, uint32_t signals)
 {
-    WORD a_nan = a != a ? ~(WORD)0 : 0, b_nan = b != b ? ~(WORD)0 : 0;
+    WORD a_nan = WHERE(a != a), b_nan = WHERE(b != b);
     WORD signalling = (a_nan & ~OF(bits)(a)) | (b_nan & ~OF(bits)(b));
     REAL result = b != b ? a : number;
     return (signalling & (signals ? QUIET : 0)) | (a_nan & b_nan) ? a + b : result;
@@ -71,12 +72,11 @@ ALWAYS_INLINE REAL OF(scale)(REAL value, int32_t exponent)
 {
 #pragma GCC unroll 2
     for (int i = 0; i < 2; i++) {
-        int32_t part = exponent > BIAS ? BIAS : 0;
-        part = exponent < 1 - BIAS ? 2 - BIAS + MANTISSA_BITS : part;
+        int32_t part = (-(exponent > BIAS) & BIAS) | (-(exponent < 1 - BIAS) & (2 - BIAS + MANTISSA_BITS));
         value *= OF(two_to)(part);
         exponent -= part;
     }
-    return value * OF(two_to)(MEDIAN(exponent, 1 - BIAS, BIAS));
+    return value * OF(two_to)(LESSER(GREATER(exponent, 1 - BIAS), BIAS));
 }
 
 ALWAYS_INLINE REAL OF(normalised)(REAL value)
@@ -92,9 +92,9 @@ ALWAYS_INLINE REAL OF(significand)(REAL value)
 
 ALWAYS_INLINE int32_t OF(binary_exponent)(REAL value)
 {
-    int32_t exponent = OF(exponent_field)(OF(normalised)(value)) - BIAS + 1;
+    SIGNED_WORD exponent = OF(exponent_field)(OF(normalised)(value)) - BIAS + 1;
     exponent -= OF(exponent_field)(value) == 0 ? MANTISSA_BITS : 0;
-    return (exponent > 1 - BIAS - MANTISSA_BITS) & (exponent <= BIAS + 1) ? exponent : 0;
+    return (exponent > 1 - BIAS - MANTISSA_BITS) & (exponent <= BIAS + 1) ? (int32_t)exponent : 0;
 }
 
 /* In order: sNaN, qNaN, -infinity, -normal, -denormal, -0, +0, and up again to +infinity. */
@@ -112,37 +112,32 @@ ALWAYS_INLINE uint32_t OF(class_bit)(REAL value, REAL smallest_normal)
  * A division scales its operands so that no step meets a denormal, and marks whether the quotient
  * must be scaled back. The manuals scale a huge denominator up, which would overflow.
  */
-ALWAYS_INLINE bool OF(quotient_is_huge)(REAL denominator, REAL numerator)
+ALWAYS_INLINE WORD OF(quotient_is_huge)(REAL denominator, REAL numerator)
 {
-    return OF(exponent_field)(numerator) - OF(exponent_field)(denominator) >= HUGE_QUOTIENT;
+    return WHERE(OF(exponent_field)(numerator) - OF(exponent_field)(denominator) >= HUGE_QUOTIENT);
 }
 
-ALWAYS_INLINE bool OF(quotient_is_tiny)(REAL denominator, REAL numerator)
+ALWAYS_INLINE WORD OF(quotient_is_tiny)(REAL denominator, REAL numerator)
 {
-    return fabs(numerator) * OF(two_to)(BIAS - 1) < fabs(denominator);
+    return WHERE(fabs(numerator) * OF(two_to)(BIAS - 1) < fabs(denominator));
 }
 
 ALWAYS_INLINE uint32_t OF(division_is_scaled)(REAL denominator, REAL numerator)
 {
-    uint32_t extreme = OF(quotient_is_huge)(denominator, numerator) ? 1 : 0;
-    extreme = OF(quotient_is_tiny)(denominator, numerator) ? 1 : extreme;
-    extreme = numerator == 0 ? 0 : extreme;
-    return denominator == 0 ? 0 : extreme;
+    WORD extreme = OF(quotient_is_huge)(denominator, numerator) | OF(quotient_is_tiny)(denominator, numerator);
+    return (uint32_t)(extreme & WHERE(numerator != 0) & WHERE(denominator != 0));
 }
 
 ALWAYS_INLINE REAL OF(division_operand)(REAL operand, REAL denominator, REAL numerator)
 {
-    REAL up = OF(two_to)(DIVISION_SCALE), down = OF(two_to)(-DIVISION_SCALE);
-    bool tiny = OF(quotient_is_tiny)(denominator, numerator);
-    REAL factor = fabs(numerator) < OF(two_to)(TINY_NUMERATOR + 1 - BIAS) ? up : 1;
-    factor = tiny ? (operand == numerator ? up : 1) : factor;
-    REAL shrink = tiny ? (operand == denominator ? down : 1) : down;
-    factor = fabs(denominator) > OF(two_to)(BIAS - 1) ? shrink : factor;
-    factor = fabs(denominator) < SMALLEST_NORMAL ? up : factor;
-    if (OF(quotient_is_huge)(denominator, numerator))
-        factor = operand == denominator ? up : 1;
-    factor = numerator == 0 ? NAN : factor;
-    return operand * (denominator == 0 ? NAN : factor);
+    WORD huge = OF(quotient_is_huge)(denominator, numerator), tiny = OF(quotient_is_tiny)(denominator, numerator);
+    WORD large = WHERE(fabs(denominator) > OF(two_to)(BIAS - 1)), is_denominator = WHERE(operand == denominator);
+    WORD up = (tiny & WHERE(operand == numerator)) | (~tiny & WHERE(fabs(numerator) < OF(two_to)(TINY_NUMERATOR + 1 - BIAS)));
+    up = (up & ~large) | WHERE(fabs(denominator) < SMALLEST_NORMAL);
+    up = (huge & is_denominator) | (~huge & up);
+    WORD down = large & ~huge & (is_denominator | ~tiny), scale = (WORD)DIVISION_SCALE << MANTISSA_BITS;
+    WORD factor = OF(bits)(1) + (up & scale) - (down & scale);
+    return operand * OF(as)(factor | WHERE(numerator == 0) | WHERE(denominator == 0));
 }
 
 /* Scaling back may round a second time; what the first rounding dropped then breaks a tie. */
@@ -161,20 +156,18 @@ ALWAYS_INLINE REAL OF(last_division_step)(REAL a, REAL b, REAL c, uint32_t scale
 
 ALWAYS_INLINE REAL OF(fix_quotient)(REAL quotient, REAL denominator, REAL numerator)
 {
+    WORD infinity = OF(bits)(INFINITY), sign = (OF(bits)(denominator) ^ OF(bits)(numerator)) & SIGN;
+    WORD zero = WHERE(fabs(denominator) == INFINITY) | WHERE(numerator == 0);
+    WORD infinite = WHERE(denominator == 0) | WHERE(fabs(numerator) == INFINITY);
+    WORD vanishes = WHERE(OF(exponent_field)(numerator) - OF(exponent_field)(denominator) < -BIAS - MANTISSA_BITS);
     /* The steps make NaN of a quotient that overflows. */
-    REAL size = quotient != quotient ? INFINITY : fabs(quotient);
-    int32_t exponent = OF(exponent_field)(numerator) - OF(exponent_field)(denominator);
-    size = exponent < -BIAS - MANTISSA_BITS ? 0 : size;
-    bool zero = (fabs(denominator) == INFINITY) | (numerator == 0);
-    bool infinite = (denominator == 0) | (fabs(numerator) == INFINITY);
-    size = zero ? 0 : size;
-    size = infinite ? INFINITY : size;
-    REAL result = OF(as)(OF(bits)(size) | ((OF(bits)(denominator) ^ OF(bits)(numerator)) & SIGN));
-    result = zero & infinite ? -NAN : result;
-    result = denominator != denominator ? OF(as)(OF(bits)(denominator) | QUIET) : result;
-    return numerator != numerator ? OF(as)(OF(bits)(numerator) | QUIET) : result;
+    WORD size = OF(bits)(fabs(quotient) < INFINITY ? fabs(quotient) : INFINITY);
+    WORD result = (size & ~(zero | infinite | vanishes)) | (infinite & infinity) | (zero & infinite & (SIGN | QUIET)) | sign;
+    REAL not_a_number = OF(as)(OF(bits)(numerator != numerator ? numerator : denominator) | QUIET);
+    return isunordered(numerator, denominator) ? not_a_number : OF(as)(result);
 }
 
+#undef WHERE
 #undef OF
 #undef SIGN
 #undef QUIET
@@ -182,6 +175,7 @@ ALWAYS_INLINE REAL OF(fix_quotient)(REAL quotient, REAL denominator, REAL numera
 #undef T
 #undef REAL
 #undef WORD
+#undef SIGNED_WORD
 #undef MANTISSA_BITS
 #undef BIAS
 #undef DIVISION_SCALE

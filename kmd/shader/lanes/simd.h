@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "kmd/shader/formats.h"
 #include "kmd/shader/lanes/lanes.h"
 
 #ifdef __clang__
@@ -61,20 +62,44 @@ ALWAYS_INLINE uint32_t pack_flags(const uint32_t flags[HALF_LANES])
         _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
 }
 
-/* Whether lanes[i] is first + i * stride for count lanes, a multiple of the chunk. */
-ALWAYS_INLINE bool is_progression(const uint32_t *lanes, size_t count, uint32_t first,
-                                  uint32_t stride)
+/* Whether count of low go up by stride, while high, if there is one, is always upper. */
+ALWAYS_INLINE bool is_progression(const uint32_t *low, const uint32_t *high, size_t count,
+                                  uint32_t stride, uint32_t upper)
 {
-    __m256i step = _mm256_set1_epi32((int)stride);
-    __m256i expected =
-        _mm256_add_epi32(_mm256_set1_epi32((int)first),
-                         _mm256_mullo_epi32(step, _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)));
-    __m256i differences = _mm256_setzero_si256();
-    for (size_t i = 0; i < count; i += CHUNK_LANES) {
-        differences |= load_chunk(lanes + i) ^ expected;
-        expected = _mm256_add_epi32(expected, _mm256_slli_epi32(step, 3));
+    __m256i first = _mm256_set1_epi32((int)low[0]), differences = _mm256_setzero_si256();
+    for (int i = 0, step = (int)stride; i < (int)count; i += CHUNK_LANES) {
+        __m256i rise =
+            _mm256_setr_epi32(i * step, (i + 1) * step, (i + 2) * step, (i + 3) * step,
+                              (i + 4) * step, (i + 5) * step, (i + 6) * step, (i + 7) * step);
+        differences |= load_chunk(low + i) ^ _mm256_add_epi32(first, rise);
+        if (high)
+            differences |= load_chunk(high + i) ^ _mm256_set1_epi32((int)upper);
     }
     return _mm256_testz_si256(differences, differences);
+}
+
+/* Half a wave's doubles from their words, and back. */
+ALWAYS_INLINE void join_doubles(double values[HALF_LANES], const uint32_t *low,
+                                const uint32_t *high)
+{
+    for (size_t i = 0; i < HALF_LANES; i += CHUNK_LANES) {
+        __m256i lows = _mm256_permute4x64_epi64(load_chunk(low + i), 0xd8),
+                highs = _mm256_permute4x64_epi64(load_chunk(high + i), 0xd8);
+        _mm256_storeu_pd(values + i, (__m256d)_mm256_unpacklo_epi32(lows, highs));
+        _mm256_storeu_pd(values + i + 4, (__m256d)_mm256_unpackhi_epi32(lows, highs));
+    }
+}
+
+ALWAYS_INLINE void split_doubles(const double values[HALF_LANES], uint32_t *low, uint32_t *high)
+{
+    for (size_t i = 0; i < HALF_LANES; i += CHUNK_LANES) {
+        __m256 first = (__m256)_mm256_loadu_pd(values + i),
+               second = (__m256)_mm256_loadu_pd(values + i + 4);
+        store_chunk(low + i, _mm256_permute4x64_epi64(
+                                 (__m256i)_mm256_shuffle_ps(first, second, 0x88), 0xd8));
+        store_chunk(high + i, _mm256_permute4x64_epi64(
+                                  (__m256i)_mm256_shuffle_ps(first, second, 0xdd), 0xd8));
+    }
 }
 
 ALWAYS_INLINE void transpose(__m256i rows[4])
@@ -146,13 +171,28 @@ ALWAYS_INLINE uint32_t pack_flags(const uint32_t flags[HALF_LANES])
     return mask;
 }
 
-ALWAYS_INLINE bool is_progression(const uint32_t *lanes, size_t count, uint32_t first,
-                                  uint32_t stride)
+ALWAYS_INLINE bool is_progression(const uint32_t *low, const uint32_t *high, size_t count,
+                                  uint32_t stride, uint32_t upper)
 {
     uint32_t differences = 0;
     for (uint32_t i = 0; i < count; i++)
-        differences |= lanes[i] ^ (first + i * stride);
+        differences |= (low[i] ^ (low[0] + i * stride)) | (high ? high[i] ^ upper : 0);
     return differences == 0;
+}
+
+ALWAYS_INLINE void join_doubles(double values[HALF_LANES], const uint32_t *low,
+                                const uint32_t *high)
+{
+    for (size_t i = 0; i < HALF_LANES; i++)
+        values[i] = as_f64(join_u64(low[i], high[i]));
+}
+
+ALWAYS_INLINE void split_doubles(const double values[HALF_LANES], uint32_t *low, uint32_t *high)
+{
+    for (size_t i = 0; i < HALF_LANES; i++) {
+        low[i] = (uint32_t)bits_f64(values[i]);
+        high[i] = (uint32_t)(bits_f64(values[i]) >> 32);
+    }
 }
 
 ALWAYS_INLINE void gather_chunk(uint32_t *rows, size_t row_words, uint8_t *const from[CHUNK_LANES],

@@ -2,12 +2,28 @@
 #include "kmd/shader/lane_access.h"
 #include "kmd/shader/lanes/simd.h"
 
+enum {
+    GROUP_LANES = 16,
+    CACHE_LINE = 64
+};
+
 struct move {
     uint32_t *rows;
     size_t lanes;
     enum transfer transfer;
     size_t size;
+    const uint32_t *address;
+    const uint32_t *upper; /* NULL in LDS */
+    struct window window;
 };
+
+/* Whole vectors, as the next step could not load one quickly from smaller stores. */
+ALWAYS_INLINE void copy_chunks(uint8_t *to, const uint8_t *from, size_t lanes)
+{
+    typedef uint32_t chunk __attribute__((vector_size(4 * CHUNK_LANES), aligned(1), may_alias));
+    for (size_t i = 0; i < lanes / CHUNK_LANES; i++)
+        ((chunk *)to)[i] = ((const chunk *)from)[i];
+}
 
 ALWAYS_INLINE void move_scattered(struct move move, size_t lane, uint8_t *const at[CHUNK_LANES])
 {
@@ -20,12 +36,18 @@ ALWAYS_INLINE void move_scattered(struct move move, size_t lane, uint8_t *const 
             move_item(move.rows + lane + i, move.lanes, at[i], move.transfer, move.size);
 }
 
-/* count is a constant, so that the compiler can make vector moves of this. */
+/* count is a constant in these, so that the compiler can make vector moves of them. */
 ALWAYS_INLINE void move_consecutive(struct move move, size_t lane, size_t count, uint8_t *memory)
 {
     uint32_t *row = move.rows + lane;
-    if (move.size <= 4) {
+    if (move.size == 4) {
+        bool stores = move.transfer == TRANSFER_STORE;
+        copy_chunks(stores ? memory : (uint8_t *)row, stores ? (uint8_t *)row : memory, count);
+        return;
+    }
+    if (move.size < 4) {
         INDEPENDENT_LANES
+#pragma GCC unroll 1 /* or it is unrolled instead of vectorised */
         for (size_t i = 0; i < count; i++)
             move_item(row + i, 0, memory + i * move.size, move.transfer, move.size);
         return;
@@ -47,76 +69,97 @@ ALWAYS_INLINE void load_to_all(struct move move, size_t lane, size_t count, uint
             move.rows[word * move.lanes + lane + i] = item[word];
 }
 
-/* Tiles make a wave's addresses regular in parts, even where the whole is not. */
-ALWAYS_INLINE void move_chunk(struct move move, size_t lane, const uint32_t *address,
-                              struct window window)
+/* Each lane loads its own word and its neighbours'. */
+ALWAYS_INLINE void load_overlapping(struct move move, size_t lane, size_t count, uint8_t *memory)
 {
-    uint32_t first = address[lane];
-    uint8_t *memory = window.host + (first - window.first);
-    uint32_t step = address[lane + 1] - first;
-    if (move.size <= 4 && step == move.size &&
-        is_progression(address + lane, CHUNK_LANES, first, (uint32_t)move.size)) {
-        move_consecutive(move, lane, CHUNK_LANES, memory);
-    } else if (move.transfer != TRANSFER_STORE && step == 0 &&
-               is_progression(address + lane, CHUNK_LANES, first, 0)) {
-        load_to_all(move, lane, CHUNK_LANES, memory);
-    } else {
-        uint8_t *at[CHUNK_LANES];
-#pragma GCC unroll 8
-        for (size_t i = 0; i < CHUNK_LANES; i++)
-            at[i] = window.host + (((const volatile uint32_t *)address)[lane + i] - window.first);
-        move_scattered(move, lane, at);
-    }
+    for (size_t word = 0; 4 * word < move.size; word++)
+        move_consecutive((struct move){move.rows + word * move.lanes, .size = 4}, lane, count,
+                         memory + 4 * word);
 }
 
-/* The lanes of a half that the window serves. upper is NULL if it cannot differ. */
-ALWAYS_INLINE uint32_t served_lanes(const uint32_t *address, const uint32_t *upper,
-                                    struct window window)
+ALWAYS_INLINE bool has_stride(struct move move, size_t lane, size_t count, uint32_t stride)
+{
+    const uint32_t *address = move.address + lane;
+    uint32_t length = (uint32_t)(count - 1) * stride;
+    return address[count - 1] - address[0] == length &&
+           (uint64_t)(address[0] - move.window.first) + length <= move.window.limit &&
+           is_progression(address, move.upper ? move.upper + lane : NULL, count, stride,
+                          move.window.upper);
+}
+
+/* False, with nothing done, unless the addresses of count lanes have a pattern that moves quickly.
+ */
+ALWAYS_INLINE bool move_group(struct move move, size_t lane, size_t count)
+{
+    bool loads = move.transfer != TRANSFER_STORE;
+    uintptr_t memory = (uintptr_t)move.window.host + (move.address[lane] - move.window.first);
+    if (has_stride(move, lane, count, (uint32_t)move.size))
+        move_consecutive(move, lane, count, (uint8_t *)memory);
+    else if (loads && has_stride(move, lane, count, 0))
+        load_to_all(move, lane, count, (uint8_t *)memory);
+    else if (loads && move.size > 4 && has_stride(move, lane, count, 4))
+        load_overlapping(move, lane, count, (uint8_t *)memory);
+    else
+        return false;
+
+    /* The CPU cannot look ahead to later waves, which mostly go on where this one leaves off. */
+    size_t bytes = count * move.size, ahead = count == GROUP_LANES ? 2 * bytes : 4 * bytes;
+    for (size_t line = 0; move.upper && line < bytes; line += CACHE_LINE)
+        __builtin_prefetch((void *)(memory + max_u64(ahead, CACHE_LINE) + line));
+    return true;
+}
+
+/* The lanes of a half that the window serves. */
+ALWAYS_INLINE uint32_t served_lanes(struct move move, size_t half)
 {
     uint32_t flags[HALF_LANES];
     FOR_HALF(i)
-    flags[i] = (address[i] - window.first <= window.limit ? UINT32_MAX : 0) &
-               (!upper || upper[i] == window.upper ? UINT32_MAX : 0);
+    flags[i] = (move.address[half + i] - move.window.first <= move.window.limit ? UINT32_MAX : 0) &
+               (!move.upper || move.upper[half + i] == move.window.upper ? UINT32_MAX : 0);
     return pack_flags(flags);
 }
 
-/* Moves the active lanes that the window serves, and returns the other active ones. */
-ALWAYS_INLINE uint64_t move_lanes(struct wave *wave, const struct step *step, struct move move,
-                                  struct window window, const uint32_t *upper)
+ALWAYS_INLINE uint8_t *item_of(struct move move, size_t lane)
 {
-    const uint32_t *address = row_at(wave, step->src[0]);
-    uint64_t left = 0;
-    for (size_t half = 0; half < move.lanes; half += HALF_LANES) {
-        uint32_t active = wave->scalar[step->mask + half / HALF_LANES];
-        if (!active)
-            continue;
-        uint32_t served =
-            active & served_lanes(address + half, upper ? upper + half : NULL, window);
-        left |= (uint64_t)(active ^ served) << half;
-        for (size_t lane = half; served; lane += CHUNK_LANES, served >>= CHUNK_LANES) {
-            if ((served & 0xff) == 0xff)
-                move_chunk(move, lane, address, window);
-            else
-                FOR_EACH_LANE_IN(i, served & 0xff)
-            move_item(move.rows + lane + i, move.lanes,
-                      window.host + (address[lane + i] - window.first), move.transfer, move.size);
-        }
-    }
-    return left;
+    /* Loading each address again is quicker than taking a vector of them apart. */
+    return move.window.host + (((const volatile uint32_t *)move.address)[lane] - move.window.first);
 }
 
-/* The commonest case by far. False, with nothing done, unless each lane's item follows the last. */
-ALWAYS_INLINE bool move_whole(const uint32_t *address, const uint32_t *upper, struct move move,
-                              struct window window, size_t lanes)
+/* Moves those of lanes that the window serves, in any pattern, and returns the others. */
+ALWAYS_INLINE uint64_t move_served(struct move move, uint64_t lanes)
 {
-    uint32_t offset = address[0] - window.first;
-    if (address[lanes - 1] - address[0] != (lanes - 1) * move.size ||
-        offset + (lanes - 1) * move.size > window.limit ||
-        !is_progression(address, lanes, address[0], (uint32_t)move.size) ||
-        (upper && !is_progression(upper, lanes, window.upper, 0)))
-        return false;
-    move_consecutive(move, 0, lanes, window.host + offset);
-    return true;
+    uint64_t served = served_lanes(move, 0);
+    if (move.lanes == MAX_LANES)
+        served |= (uint64_t)served_lanes(move, HALF_LANES) << HALF_LANES;
+    served &= lanes;
+    uint64_t rest = served;
+    for (size_t lane = 0; lane < move.lanes && (rest >> lane & 0xff) == 0xff; lane += CHUNK_LANES) {
+        uint8_t *at[CHUNK_LANES];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < CHUNK_LANES; i++)
+            at[i] = item_of(move, lane + i);
+        move_scattered(move, lane, at);
+        rest ^= (uint64_t)0xff << lane;
+    }
+    FOR_EACH_LANE_IN(lane, rest)
+    move_item(move.rows + lane, move.lanes, item_of(move, lane), move.transfer, move.size);
+    return lanes ^ served;
+}
+
+/* Returns the lanes that are left. Tiles make groups regular where the whole wave is not. */
+ALWAYS_INLINE uint64_t move_regular(struct move move, uint64_t active, size_t lanes)
+{
+    move.lanes = lanes;
+    if (active == UINT64_MAX >> (MAX_LANES - lanes) && move_group(move, 0, lanes))
+        return 0;
+    for (size_t lane = 0; lane < lanes; lane += GROUP_LANES) {
+        uint64_t group = active >> lane & 0xffff;
+        if (group == 0xffff && move_group(move, lane, GROUP_LANES))
+            active ^= group << lane;
+        else if (group)
+            break; /* stores must stay in the order of their lanes */
+    }
+    return active;
 }
 
 ALWAYS_INLINE struct step *run_transfer(struct wave *wave, struct step *step, bool in_lds,
@@ -136,21 +179,20 @@ ALWAYS_INLINE struct step *run_transfer(struct wave *wave, struct step *step, bo
     if (unlikely(!window.host))
         return transfer_lanes(wave, step, active);
 
-    struct move move = {data_rows(wave, step, transfer), wave->lanes, transfer, size};
-    upper = in_lds ? NULL : upper;
-    if (has_all_lanes(wave, step->mask) &&
-        (move.lanes == MAX_LANES ? move_whole(address, upper, move, window, MAX_LANES)
-                                 : move_whole(address, upper, move, window, HALF_LANES)))
-        return next_step(wave, step);
-    uint64_t left = move_lanes(wave, step, move, window, upper);
-    return likely(!left) ? next_step(wave, step) : transfer_lanes(wave, step, left);
+    struct move move = {data_rows(wave, step, transfer), wave->lanes, transfer, size, address,
+                        in_lds ? NULL : upper,           window};
+    active = move.lanes == MAX_LANES ? move_regular(move, active, MAX_LANES)
+                                     : move_regular(move, active, HALF_LANES);
+    active = active ? move_served(move, active) : 0;
+    return likely(!active) ? next_step(wave, step) : transfer_lanes(wave, step, active);
 }
 
 #define FOR_EACH_TRANSFER(X)                                                                       \
     X(LOAD, 1)                                                                                     \
     X(LOAD, 2)                                                                                     \
     X(LOAD, 4)                                                                                     \
-    X(LOAD, 8) X(LOAD, 12) X(LOAD, 16) X(LOAD_SIGNED, 1) X(LOAD_SIGNED, 2) X(STORE, 1) X(STORE, 2) \
+    X(LOAD, 8)                                                                                     \
+    X(LOAD, 12) X(LOAD, 16) X(LOAD_SIGNED, 1) X(LOAD_SIGNED, 2) X(STORE, 1) X(STORE, 2)            \
         X(STORE, 4) X(STORE, 8) X(STORE, 12) X(STORE, 16)
 
 #define DEFINE_STEPS(transfer, size)                                                               \
