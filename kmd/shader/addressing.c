@@ -92,10 +92,10 @@ struct window open_window(struct wave *wave, struct step *step, unsigned lane)
 }
 
 static struct place locate_in_buffer(const struct wave *wave, const struct buffer_view *buffer,
-                                     unsigned lane, uint32_t index, uint32_t offset, uint32_t size)
+                                     unsigned lane, uint32_t index, uint64_t offset, uint32_t size)
 {
     index += buffer->adds_lane ? lane : 0;
-    if (index >= buffer->index_limit || (uint64_t)offset + size > buffer->offset_limit)
+    if (index >= buffer->index_limit || offset + size > buffer->offset_limit)
         return (struct place){PLACE_NOWHERE, 0};
     uint64_t element = buffer->element_size, width = buffer->index_stride;
     if (!element)
@@ -120,11 +120,11 @@ struct place locate(struct wave *wave, const struct step *step, const struct buf
 {
     const struct access *access = &step->access;
     uint32_t address = row_at(wave, step->src[0])[lane], upper = row_at(wave, access->upper)[lane];
-    uint32_t offset = address + (uint32_t)access->offset + skip;
+    /* Later words do not wrap: Tensile turns a lane off with the offset -1. */
+    uint64_t offset = (uint64_t)(address + (uint32_t)access->offset) + skip;
     switch (space_of(wave, access, upper)) {
     case SPACE_LDS:
-        return (struct place){(uint64_t)offset + size <= wave->lds_size ? PLACE_LDS : PLACE_NOWHERE,
-                              offset};
+        return (struct place){offset + size <= wave->lds_size ? PLACE_LDS : PLACE_NOWHERE, offset};
     case SPACE_BUFFER:
         return locate_in_buffer(wave, buffer, lane, upper, offset, size);
     case SPACE_SCRATCH:

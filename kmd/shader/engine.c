@@ -32,9 +32,17 @@ struct schedule {
 /* Mapped, so that only the registers a kernel uses take memory. */
 struct wave *wave_allocate(void)
 {
-    void *memory =
-        mmap(NULL, sizeof(struct wave), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
+    struct wave *wave =
+        mmap(NULL, sizeof(*wave), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (wave == MAP_FAILED)
+        return NULL;
+    set_scalar_pair(wave, SCALAR_ONES, UINT64_MAX);
+    for (uint32_t lane = 0; lane < MAX_LANES; lane++) {
+        wave->lane_ids[lane] = lane;
+        wave->bit_shifts[0][lane] = 31 - lane;
+        wave->bit_shifts[1][lane] = 63 - lane;
+    }
+    return wave;
 }
 
 static void trim_spares(struct engine *engine, unsigned waves, unsigned workgroups)

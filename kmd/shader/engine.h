@@ -14,9 +14,9 @@ enum {
     LDS_GRANULE = 512, /* bytes */
 };
 
-/* A barrier in the global wave sync unit. */
+/* A barrier or a semaphore in the global wave sync unit. */
 struct gws_resource {
-    uint32_t awaited; /* arrivals still needed, less one */
+    uint32_t count; /* of a barrier, the arrivals still needed less one */
     atomic_uint phase;
 };
 
@@ -123,5 +123,5 @@ void workgroup_abandon(struct engine *engine, struct workgroup *workgroup);
 /* Counts wave in at its workgroup's barrier, and notes the phase that it must see end. */
 void barrier_arrive(struct wave *wave);
 
-/* A zeroed wave, or NULL. */
+/* A wave with only its constants set, or NULL. */
 struct wave *wave_allocate(void);

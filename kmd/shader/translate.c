@@ -42,8 +42,8 @@ static bool translate_by_family(struct translator *t)
     case FORMAT_SOPC:
     case FORMAT_SOPK:
     case FORMAT_SOPP:
-        return translate_scalar_alu(t) || translate_control(t) || translate_system(t) ||
-               translate_indexing(t) || translate_scalar_float(t);
+        return translate_scalar_alu(t) || translate_control(t) || translate_barrier(t) ||
+               translate_system(t) || translate_indexing(t) || translate_scalar_float(t);
     case FORMAT_SMEM:
         return translate_system(t) || translate_scalar_memory(t);
     case FORMAT_VOP1:
@@ -58,7 +58,7 @@ static bool translate_by_family(struct translator *t)
     case FORMAT_VOPD:
         return translate_dual(t);
     case FORMAT_DS:
-        return translate_cross_lane(t) || translate_control(t) || translate_system(t) ||
+        return translate_cross_lane(t) || translate_barrier(t) || translate_system(t) ||
                translate_special_transfer(t) || translate_data_share(t);
     case FORMAT_FLAT:
     case FORMAT_GLOBAL:

@@ -17,15 +17,8 @@ static struct wave *take_wave(struct engine *engine)
         return wave;
     }
     wave = wave_allocate();
-    if (!wave)
-        return NULL;
-    wave->engine = engine;
-    set_scalar_pair(wave, SCALAR_ONES, UINT64_MAX);
-    for (uint32_t lane = 0; lane < MAX_LANES; lane++) {
-        wave->lane_ids[lane] = lane;
-        wave->bit_shifts[0][lane] = 31 - lane;
-        wave->bit_shifts[1][lane] = 63 - lane;
-    }
+    if (wave)
+        wave->engine = engine;
     return wave;
 }
 

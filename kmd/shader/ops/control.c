@@ -1,16 +1,15 @@
-/* Jumps, calls, barriers and whatever else makes a wave stop. */
+/* Jumps, calls and whatever else makes a wave stop. */
 #include "kmd/shader/ops/control.h"
 
-#include "kmd/shader/engine.h"
+#include "kmd/shader/code_cache.h"
 #include "kmd/shader/ops/families.h"
 
 enum {
-    TRAP_FOR_DEBUGGER = 3,
-    WORKGROUP_BARRIER = -1
+    TRAP_FOR_DEBUGGER = 3
 };
 
-static struct step *pause_at(struct wave *wave, enum wave_state state, uint64_t pc,
-                             struct step *block)
+static struct step *stop_at(struct wave *wave, enum wave_state state, uint64_t pc,
+                            struct step *block)
 {
     wave->state = state;
     wave->pc = pc;
@@ -18,10 +17,16 @@ static struct step *pause_at(struct wave *wave, enum wave_state state, uint64_t 
     return NULL;
 }
 
+struct step *pause_at(struct wave *wave, struct step *step, enum wave_state state, uint64_t pc)
+{
+    wave->fuel -= step->count;
+    return stop_at(wave, wave->fuel < 0 ? WAVE_PREEMPTED : state, pc, NULL);
+}
+
 struct step *jump_to(struct wave *wave, struct step *step, uint64_t pc)
 {
     wave->fuel -= step->count;
-    return wave->fuel < 0 ? pause_at(wave, WAVE_PREEMPTED, pc, NULL) : find_block(wave, pc);
+    return wave->fuel < 0 ? stop_at(wave, WAVE_PREEMPTED, pc, NULL) : find_block(wave, pc);
 }
 
 __attribute__((noinline)) static struct step *link_jump(struct wave *wave, struct step *step)
@@ -29,21 +34,21 @@ __attribute__((noinline)) static struct step *link_jump(struct wave *wave, struc
     return step->jump.link = find_block(wave, step->jump.target);
 }
 
-static inline struct step *jump(struct wave *wave, struct step *step)
+struct step *take_jump(struct wave *wave, struct step *step)
 {
     wave->fuel -= step->count;
     if (unlikely(wave->fuel < 0))
-        return pause_at(wave, WAVE_PREEMPTED, step->jump.target, step->jump.link);
+        return stop_at(wave, WAVE_PREEMPTED, step->jump.target, step->jump.link);
     return likely(step->jump.link) ? step->jump.link : link_jump(wave, step);
 }
 
-static struct step *yield(struct wave *wave, struct step *step, enum wave_state state)
+struct step *yield(struct wave *wave, struct step *step, enum wave_state state)
 {
     wave->fuel -= step->count;
     if (!step->jump.link && !link_jump(wave, step))
         return NULL;
-    return pause_at(wave, wave->fuel < 0 && state == WAVE_READY ? WAVE_PREEMPTED : state,
-                    step->jump.target, step->jump.link);
+    return stop_at(wave, wave->fuel < 0 && state == WAVE_READY ? WAVE_PREEMPTED : state,
+                   step->jump.target, step->jump.link);
 }
 
 static uint64_t next_pc(const struct translator *t)
@@ -66,19 +71,19 @@ struct step *emit_exit(struct translator *t, step_function *run)
 
 void emit_jump(struct translator *t, uint64_t target)
 {
-    emit(t, jump)->jump.target = target;
+    emit(t, take_jump)->jump.target = target;
     t->ended = true;
 }
 
 static struct step *jump_if_zero(struct wave *wave, struct step *step)
 {
     return wave->scalar[step->src[0]] | wave->scalar[step->src[1]] ? next_step(wave, step)
-                                                                   : jump(wave, step);
+                                                                   : take_jump(wave, step);
 }
 
 static struct step *jump_unless_zero(struct wave *wave, struct step *step)
 {
-    return wave->scalar[step->src[0]] | wave->scalar[step->src[1]] ? jump(wave, step)
+    return wave->scalar[step->src[0]] | wave->scalar[step->src[1]] ? take_jump(wave, step)
                                                                    : next_step(wave, step);
 }
 
@@ -153,72 +158,6 @@ static void trap(struct translator *t, unsigned unused)
         emit_exit(t, raise_trap)->option = id;
 }
 
-static struct step *signal_barrier(struct wave *wave, struct step *step)
-{
-    wave->scalar[step->dst] = wave->workgroup->waves_at_barrier == 0;
-    barrier_arrive(wave);
-    return next_step(wave, step);
-}
-
-static struct step *await_barrier(struct wave *wave, struct step *step)
-{
-    const atomic_uint *phase = &wave->workgroup->barrier_phase;
-    if (atomic_load_explicit(phase, memory_order_relaxed) != wave->barrier_phase)
-        return jump(wave, step);
-    wave->gate = phase;
-    wave->gate_closed = wave->barrier_phase;
-    return yield(wave, step, WAVE_READY);
-}
-
-enum {
-    SIGNALS = 1,
-    WAITS = 2,
-    TELLS_FIRST = 4
-};
-
-static void barrier(struct translator *t, unsigned parts)
-{
-    const struct instruction *instruction = t->instruction;
-    if ((parts == WAITS && instruction->immediate != WORKGROUP_BARRIER) ||
-        (!(parts & WAITS) && instruction->src[0] != CODE_LAST_POSITIVE - WORKGROUP_BARRIER))
-        reject(t, "is implemented only for the workgroup's barrier");
-    if (parts & SIGNALS)
-        emit(t, signal_barrier)->dst = parts & TELLS_FIRST ? SCALAR_SCC : SCALAR_SINK;
-    if (parts & WAITS)
-        emit_exit(t, await_barrier);
-}
-
-/* A barrier for all workgroups. Its operand is the number of waves to come, less one. */
-static struct step *use_global_barrier(struct wave *wave, struct step *step)
-{
-    struct shader_core *core = wave->engine->core;
-    uint64_t lanes = lane_mask(wave, CODE_EXEC);
-    uint32_t others = row_at(wave, step->src[0])[lanes ? __builtin_ctzll(lanes) : 0];
-    struct gws_resource *resource =
-        &core->gws[(bits(wave->scalar[CODE_M0], 21, 16) + step->src[1]) % GWS_RESOURCES];
-
-    pthread_mutex_lock(&core->lock);
-    if (step->option & WAITS && resource->awaited) {
-        resource->awaited--;
-        wave->gate = &resource->phase;
-        wave->gate_closed = atomic_load(&resource->phase);
-    } else {
-        resource->awaited = others;
-        atomic_fetch_add(&resource->phase, 1);
-    }
-    pthread_mutex_unlock(&core->lock);
-    return yield(wave, step, WAVE_READY);
-}
-
-static void global_barrier(struct translator *t, unsigned parts)
-{
-    uint32_t count = vector_rows(t, t->instruction->memory.address, 1);
-    struct step *step = emit_exit(t, use_global_barrier);
-    step->src[0] = count;
-    step->src[1] = (uint32_t)t->instruction->memory.offset;
-    step->option = (uint8_t)parts;
-}
-
 static const struct special_row rows[] = {
     {"s_branch", branch, false},
     {"s_call_b64", branch, true},
@@ -234,12 +173,6 @@ static const struct special_row rows[] = {
     {"s_endpgm s_endpgm_saved s_endpgm_ordered_ps_done", end_or_sleep, false},
     {"s_sleep s_sleep_var", end_or_sleep, true},
     {"s_trap", trap, 0},
-    {"s_barrier", barrier, SIGNALS | WAITS},
-    {"s_barrier_signal", barrier, SIGNALS},
-    {"s_barrier_signal_isfirst", barrier, SIGNALS | TELLS_FIRST},
-    {"s_barrier_wait", barrier, WAITS},
-    {"ds_gws_init", global_barrier, 0},
-    {"ds_gws_barrier", global_barrier, WAITS},
 };
 
 bool translate_control(struct translator *t)

@@ -6,6 +6,7 @@
 bool translate_scalar_alu(struct translator *t);
 bool translate_scalar_float(struct translator *t);
 bool translate_control(struct translator *t);
+bool translate_barrier(struct translator *t);
 bool translate_system(struct translator *t);
 bool translate_indexing(struct translator *t);
 bool translate_scalar_memory(struct translator *t);

@@ -216,11 +216,7 @@ static void fence(struct translator *t, unsigned unused)
 static struct step *forget_code(struct wave *wave, struct step *step)
 {
     atomic_fetch_add(&wave->engine->core->config.memory->code_generation, 1);
-    wave->fuel -= step->count;
-    wave->state = WAVE_PREEMPTED;
-    wave->pc = step->jump.target;
-    wave->resume = NULL;
-    return NULL;
+    return pause_at(wave, step, WAVE_PREEMPTED, step->jump.target);
 }
 
 static void invalidate_code(struct translator *t, unsigned unused)

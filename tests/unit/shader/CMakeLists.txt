@@ -1,0 +1,1 @@
+kmd_unit_tests(shader kmd_shader)
