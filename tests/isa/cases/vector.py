@@ -51,11 +51,10 @@ class Input:
 class Form:
     """One way to write an instruction."""
 
-    def __init__(self, case: Case, operation: Operation) -> None:
+    def __init__(self, case: Case, operation: Operation, encoding: str = "") -> None:
         self.case, self.operation = case, operation
-        generation = case.target.generation
-        self.encoding = case.pick("", "_e32", "_e64", "_e64", "_e64", "_dpp",
-                                  "_e64_dpp" if generation >= 11 else "_sdwa")
+        rarest = "_e64_dpp" if case.target.generation >= 11 else "_sdwa"
+        self.encoding = encoding or case.pick("", "_e32", "_e64", "_e64", "_e64", "_dpp", rarest)
         self.is_long = "e64" in self.encoding
         self.is_sdwa = self.encoding == "_sdwa"
         self.uses_op_sel = self.is_long and not is_true16(case.target) and case.chance(0.3)
@@ -202,5 +201,13 @@ def operate(case: Case) -> Steps:
     if "f" in operation.result + "".join(operation.sources):
         case.vary_mode()
     form = Form(case, operation)
+    yield [form.text()]
+    form.execute()
+
+
+@recipe("v_xor_b32", weight=60)
+def operate_across_lanes(case: Case) -> Steps:
+    """DPP has more controls than the few forms of each instruction can reach."""
+    form = Form(case, VECTOR["xor_b32"], "_dpp")
     yield [form.text()]
     form.execute()
