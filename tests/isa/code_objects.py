@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Iterator
 
 from elf import Elf
-from harness import CHECKOUT, SID
+from harness import CHECKOUT, SID, TARGETS
 
 BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 MIOPEN_DRIVER = "/usr/libexec/rocm/libmiopen1-tests/MIOpenDriver"
@@ -33,13 +33,10 @@ def text_of(code_object: bytes | memoryview) -> bytes:
     return bytes(elf.contents(elf.sections[".text"])) if ".text" in elf.sections else b""
 
 
-def bundled(library: Path, target: str) -> Iterator[bytes]:
-    """The code for a target in a library that hipcc made."""
-    with library.open("rb") as file:
-        data = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
-    section = Elf(memoryview(data)).sections[".hip_fatbin"]
-    end = section.offset
-    while (start := data.find(BUNDLE, end, section.offset + section.size)) >= 0:
+def unbundle(data: bytes | mmap.mmap, target: str, first: int, limit: int) -> Iterator[bytes]:
+    """The code for a target in the bundles that lie in a range of data."""
+    end = first
+    while (start := data.find(BUNDLE, end, limit)) >= 0:
         at = start + len(BUNDLE) + 8
         for _ in range(struct.unpack_from("<Q", data, at - 8)[0]):
             offset, size, name_size = struct.unpack_from("<QQQ", data, at)
@@ -47,6 +44,14 @@ def bundled(library: Path, target: str) -> Iterator[bytes]:
             end = max(end, at, start + offset + size)
             if data[at - name_size:at].decode().split(":")[0].endswith("-" + target):
                 yield text_of(data[start + offset:start + offset + size])
+
+
+def bundled(library: Path, target: str) -> Iterator[bytes]:
+    """The code for a target in a library that hipcc made."""
+    with library.open("rb") as file:
+        data = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+    section = Elf(memoryview(data)).sections[".hip_fatbin"]
+    return unbundle(data, target, section.offset, section.offset + section.size)
 
 
 def rocrand(target: str) -> Iterator[bytes]:
@@ -63,20 +68,22 @@ def tensile(target: str) -> list[Path]:
     return sorted(files, key=lambda file: (file.stat().st_size, file.name))
 
 
-def kernel_cache(database: Path) -> Iterator[bytes]:
+def kernel_cache(database: Path, target: str) -> Iterator[bytes]:
     """The code in one of MIOpen's .ukdb files."""
     with closing(sqlite3.connect(database)) as connection:
-        for blob, uncompressed_size in connection.execute(
-                "SELECT kernel_blob, uncompressed_size FROM kern_db"):
-            yield text_of(bz2.decompress(blob) if uncompressed_size else blob)
+        rows = connection.execute("SELECT kernel_blob, uncompressed_size FROM kern_db").fetchall()
+    for blob, uncompressed_size in rows:
+        data = bz2.decompress(blob) if uncompressed_size else blob
+        yield from unbundle(data, target, 0, len(data)) if BUNDLE in data else [text_of(data)]
 
 
 def miopen(profile: str, directory: Path) -> Iterator[bytes]:
     """Has MIOpen compile the kernels of some layers, without running them."""
-    settings = {"KMD_KERNELS": "skip", "MIOPEN_CUSTOM_CACHE_DIR": directory, "MIOPEN_FIND_MODE": 1,
-                "MIOPEN_USER_DB_PATH": directory}
+    settings = {"KMD_KERNELS": "skip", "MIOPEN_FIND_MODE": "NORMAL",
+                "MIOPEN_CUSTOM_CACHE_DIR": directory, "MIOPEN_USER_DB_PATH": directory,
+                "MIOPEN_DEBUG_CONV_GEMM": int(bool(tensile(TARGETS[profile])))}
     for layer in CONVOLUTIONS + OTHER_LAYERS:
         SID.run(MIOPEN_DRIVER, *layer.split(), "-V", 0, "-i", 1, profile=profile, env=settings,
                 timeout=3000)
     (database,) = directory.rglob("*.ukdb")
-    return kernel_cache(database)
+    return kernel_cache(database, TARGETS[profile])

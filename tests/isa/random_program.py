@@ -36,8 +36,9 @@ FLOAT_FORMS = [
     "A + B", "A - B", "A * B", "-A * B", "(T)(A * B) + C", "fma_T(A, B, C)", "fma_T(A, -B, C)",
     "__builtin_fabsS(A) - B", "__builtin_copysignS(A, number_T(B))", "__builtin_floorS(A)",
     "__builtin_ceilS(A)", "__builtin_truncS(A)", "__builtin_rintS(A)", "__builtin_roundS(A)",
-    # Which zero is the lesser is open, so adding 0 makes both positive.
-    "__builtin_fminS(number_T(A), B) + (T)0", "__builtin_fmaxS(number_T(A), B) + (T)0",
+    # Which zero is the lesser is open, as is what a signaling NaN gives. Adding 0 drops the sign.
+    "__builtin_fminS(number_T(A), number_T(B)) + (T)0",
+    "__builtin_fmaxS(number_T(A), number_T(B)) + (T)0",
     "__builtin_fminS(__builtin_fmaxS(number_T(A), 0), 1) + (T)0",
 ]
 # The compiler does not round these correctly in f16.
