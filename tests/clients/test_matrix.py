@@ -49,6 +49,7 @@ def test_instructions(target, seed, tmp_path):
     (MI350X, "0xd3ad0500, 0x04020100", "v_mfma_f32_16x16x128_f8f6f4 names a format"),  # cbsz:5
     (MI350X, "0xd3ac0000, 0x00020100, 0xd3cd0000, 0x04020100", "v_mfma_ld_scale_b32 is not followed"),
     (RX7900XTX, "0xcc404000, 0x1ff20100", "v_wmma_f32_16x16x16_f16 names a register"),  # C is v[252:259]
+    (RX7900XTX, "0xcc404000, 0x1c0200fa, 0xff00e400", "v_wmma_f32_16x16x16_f16 has no DPP"),
     (RX9070XT, "0xcc504000, 0x1a020100", "v_swmmac_f32_16x16x32_f16 names a register"),  # the index is 0
 ], ids=str)
 def test_bad_encodings_are_refused(target, words, problem, tmp_path):

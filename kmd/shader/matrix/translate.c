@@ -245,6 +245,8 @@ static bool translate_multiplication(struct translator *t, const struct instruct
     struct matrix_shape shape;
     if (!parse_matrix_shape(t->isa, instruction->name, &shape))
         return false;
+    if (instruction->extension != EXTENSION_NONE)
+        reject(t, "has no DPP form");
     if (shape.encodes_factors) {
         shape.factors[FACTOR_A] = small_format(t, bits(instruction->words[0], 10, 8));
         shape.factors[FACTOR_B] = small_format(t, bits(instruction->words[1], 31, 29));

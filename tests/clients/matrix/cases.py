@@ -170,7 +170,7 @@ def random_float(form: Float, rng: random.Random, kind: str, operand: str) -> in
     if kind == "not finite" and rng.random() < 0.005:
         sign = 1 << form.bits - 1
         return rng.choice([form.infinity_code, form.infinity_code | sign, sign - 1, sign, 0])
-    if kind == "denormal addend" and operand == "a" or kind == "denormal factors" and operand == "c":
+    if kind == "denormal addend" and operand == "a":
         return 0
     if form.bits <= 8:
         return code if math.isfinite(form.value(code)) else 0
