@@ -103,8 +103,8 @@ static struct place locate_in_buffer(const struct wave *wave, const struct buffe
                               buffer->base + (uint64_t)index * buffer->stride + offset};
 
     uint64_t in_element = offset & (element - 1), in_group = index & (width - 1);
-    bool interleaved = buffer->adds_lane && index == lane && element == 4 && width == wave->lanes;
-    return (struct place){interleaved ? PLACE_INTERLEAVED : PLACE_MEMORY,
+    bool by_lane = buffer->adds_lane && index == lane && element == 4 && width == wave->lanes;
+    return (struct place){by_lane ? PLACE_INTERLEAVED : PLACE_MEMORY,
                           buffer->base + (index - in_group) * buffer->stride +
                               (offset - in_element) * width + in_group * element + in_element};
 }
@@ -129,9 +129,9 @@ struct place locate(struct wave *wave, const struct step *step, const struct buf
         return locate_in_buffer(wave, buffer, lane, upper, offset, size);
     case SPACE_SCRATCH:
         offset += wave->scalar[access->scalar_offset];
-        return (struct place){PLACE_INTERLEAVED, scratch_base(wave) +
-                                                     (uint64_t)(offset & ~3U) * wave->lanes +
-                                                     4 * (uint64_t)lane + offset % 4};
+        return (struct place){PLACE_INTERLEAVED,
+                              scratch_base(wave) +
+                                  interleaved((uint32_t)offset, wave->lanes, lane)};
     default:
         return (struct place){PLACE_MEMORY, scalar_pair(wave, access->base) +
                                                 join_u64(address, upper) +

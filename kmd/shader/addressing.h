@@ -72,6 +72,12 @@ struct place {
     uint64_t address;
 };
 
+/* Where a lane's byte at offset lies in its wave's scratch memory. */
+static inline uint64_t interleaved(uint32_t offset, unsigned lanes, unsigned lane)
+{
+    return (uint64_t)(offset & ~3U) * lanes + 4 * (uint64_t)lane + offset % 4;
+}
+
 /* Of size bytes, from skip bytes into a lane's access. buffer is only for SPACE_BUFFER. */
 struct place locate(struct wave *wave, const struct step *step, const struct buffer_view *buffer,
                     unsigned lane, uint32_t skip, uint32_t size);

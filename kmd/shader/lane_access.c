@@ -65,53 +65,95 @@ static bool transfer_lane(struct wave *wave, struct step *step, const struct buf
     return true;
 }
 
-static bool share_an_address(struct wave *wave, const struct step *step, uint64_t lanes)
+static bool is_uniform(const struct wave *wave, const uint32_t *row)
 {
-    const uint32_t *address = row_at(wave, step->src[0]), *upper = row_at(wave, step->access.upper);
-    unsigned first = (unsigned)__builtin_ctzll(lanes);
-    uint32_t differences = 0;
-    if (address != wave->zero || upper != wave->zero)
-        FOR_EACH_LANE_IN(lane, lanes)
-    differences |= (address[lane] ^ address[first]) | (upper[lane] ^ upper[first]);
-    return differences == 0;
+    return row == wave->zero || memcmp(row, row + 1, wave->row_size - sizeof(*row)) == 0;
 }
 
-/* A stack slot is a whole row in memory. False, with nothing done, for any other access. */
-static bool transfer_stack_slot(struct wave *wave, struct step *step,
-                                const struct buffer_view *buffer, uint64_t lanes)
+/* A wave's scratch memory, where word w of lane l is at 4 (w lanes + l) from an origin. */
+struct stack {
+    const struct memory_span *span;
+    uint64_t origin; /* in the span, and so perhaps negative */
+    uint32_t offset; /* to add to a lane's address */
+    uint32_t upper;
+};
+
+/* False unless lane is in such memory, with no range check. */
+static bool open_stack(struct wave *wave, struct step *step, const struct buffer_view *buffer,
+                       unsigned lane, struct stack *stack)
 {
     struct access *access = &step->access;
-    unsigned first = (unsigned)__builtin_ctzll(lanes);
-    uint32_t words = access->size / 4;
-    struct place place = locate(wave, step, buffer, first, 0, access->size);
-    if (!words || place.kind != PLACE_INTERLEAVED || place.address % 4 ||
-        (access->space == SPACE_BUFFER && buffer->index_limit < wave->lanes) ||
-        !share_an_address(wave, step, lanes))
+    struct place place = locate(wave, step, buffer, lane, 0, access->size);
+    bool in_buffer = access->space == SPACE_BUFFER;
+    if (place.kind != PLACE_INTERLEAVED ||
+        (in_buffer && (buffer->index_limit < wave->lanes || buffer->offset_limit != UINT64_MAX)))
         return false;
-    uint8_t *memory =
-        host_address(wave->engine, place.address - 4 * (uint64_t)first,
-                     (uint64_t)words * wave->row_size, use_of(access), &access->span_hint);
-    if (!memory)
-        return false;
+    stack->span = find_span(wave->engine, place.address, use_of(access), &access->span_hint);
+    stack->offset =
+        (uint32_t)access->offset + (in_buffer ? 0 : wave->scalar[access->scalar_offset]);
+    stack->upper = row_at(wave, access->upper)[lane];
+    if (stack->span)
+        stack->origin =
+            place.address - stack->span->start -
+            interleaved(row_at(wave, step->src[0])[lane] + stack->offset, wave->lanes, lane);
+    return stack->span != NULL;
+}
 
-    uint8_t *registers = (uint8_t *)data_rows(wave, step, access->transfer);
-    uint8_t *to = access->transfer == TRANSFER_STORE ? memory : registers;
-    const uint8_t *from = access->transfer == TRANSFER_STORE ? registers : memory;
-    if (lanes == UINT64_MAX >> (MAX_LANES - wave->lanes)) {
-        memcpy(to, from, (size_t)words * wave->row_size);
-        return true;
+/* NULL unless the span holds rows whole rows from there. */
+static uint8_t *in_stack(const struct wave *wave, const struct stack *stack, uint32_t address,
+                         unsigned lane, size_t rows)
+{
+    uint64_t into = stack->origin + interleaved(address + stack->offset, wave->lanes, lane);
+    uint64_t size = rows * wave->row_size - 4 * (uint64_t)lane - (address + stack->offset) % 4;
+    return into < stack->span->size && size <= stack->span->size - into ? stack->span->host + into
+                                                                        : NULL;
+}
+
+/* Returns the lanes that are left. */
+static uint64_t transfer_stack(struct wave *wave, struct step *step, const struct stack *stack,
+                               uint64_t lanes)
+{
+    const struct access *access = &step->access;
+    const uint32_t *address = row_at(wave, step->src[0]), *upper = row_at(wave, access->upper);
+    uint32_t *rows = data_rows(wave, step, access->transfer);
+    size_t words = div_round_up(access->size, 4), part = min_u64(access->size, 4);
+    bool stores = access->transfer == TRANSFER_STORE;
+
+    /* Spills, and variables whose address is known, are whole rows. */
+    if (part == 4 && lanes == UINT64_MAX >> (MAX_LANES - wave->lanes) &&
+        (address[0] + stack->offset) % 4 == 0 && is_uniform(wave, address) &&
+        is_uniform(wave, upper)) {
+        uint8_t *memory = in_stack(wave, stack, address[0], 0, words);
+        if (memory)
+            memcpy(stores ? memory : (uint8_t *)rows, stores ? (uint8_t *)rows : memory,
+                   words * wave->row_size);
+        return memory ? 0 : lanes;
     }
-    for (size_t row = 0; row < (size_t)words * wave->row_size; row += wave->row_size)
-        FOR_EACH_LANE_IN(lane, lanes)
-    memcpy(to + row + 4 * lane, from + row + 4 * lane, 4);
-    return true;
+    FOR_EACH_LANE_IN(lane, lanes)
+    {
+        uint8_t *memory = in_stack(wave, stack, address[lane], (unsigned)lane, words);
+        if (!memory || upper[lane] != stack->upper ||
+            (address[lane] + stack->offset) % 4 + part > 4)
+            continue;
+        lanes ^= (uint64_t)1 << lane;
+        if (part == 1)
+            move_item(rows + lane, 0, memory, access->transfer, 1);
+        else if (part == 2)
+            move_item(rows + lane, 0, memory, access->transfer, 2);
+        for (size_t word = 0; part == 4 && word < words; word++)
+            move_item(rows + word * wave->lanes + lane, 0, memory + word * wave->row_size,
+                      access->transfer, 4);
+    }
+    return lanes;
 }
 
 struct step *transfer_lanes(struct wave *wave, struct step *step, uint64_t lanes)
 {
     struct buffer_view buffer = buffer_of(wave, &step->access);
-    if (!transfer_stack_slot(wave, step, &buffer, lanes))
-        FOR_EACH_LANE_IN(lane, lanes)
+    struct stack stack;
+    if (open_stack(wave, step, &buffer, (unsigned)__builtin_ctzll(lanes), &stack))
+        lanes = transfer_stack(wave, step, &stack, lanes);
+    FOR_EACH_LANE_IN(lane, lanes)
     if (!transfer_lane(wave, step, &buffer, (unsigned)lane))
         return NULL;
     return next_step(wave, step);

@@ -101,7 +101,7 @@ void workgroup_place(struct workgroup *workgroup, const struct dispatch *dispatc
     const struct shader_launch *launch = dispatch->launch;
     uint32_t items = 1;
     for (unsigned i = 0; i < 3; i++) {
-        uint64_t count = dispatch->workgroups[i];
+        uint64_t count = max_u64(dispatch->workgroups[i], 1);
         uint64_t position = index < count ? index : index % count;
         index = index < count ? 0 : index / count;
         uint64_t left = launch->grid_size[i] - position * launch->workgroup_size[i];

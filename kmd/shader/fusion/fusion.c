@@ -28,6 +28,9 @@ struct delayed_step {
 };
 
 struct fuser {
+    struct step steps[MAX_BLOCK_STEPS];
+    unsigned step_count;
+
     uint8_t *code; /* never writable and executable at once */
     size_t code_size;
     struct machine_code room; /* what is left of the writable part */
@@ -35,8 +38,6 @@ struct fuser {
     struct graph graph;
     struct delayed_step delayed[MAX_DELAYED];
     unsigned delayed_count;
-    struct step steps[MAX_BLOCK_STEPS];
-    unsigned step_count;
 };
 
 struct fuser *fuser_create(enum lane_width width)

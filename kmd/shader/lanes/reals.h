@@ -44,7 +44,7 @@ ALWAYS_INLINE float median_f32(float a, float b, float c, bool signals)
 {
     float low = least_f32(a, b, signals), high = greatest_f32(a, b, false);
     float median = greatest_f32(low, least_f32(high, c, false), false);
-    return isunordered(a, b) | (c != c) ? least_f32(low, c, signals) : median;
+    return (isunordered(a, b) | (c != c)) ? least_f32(low, c, signals) : median;
 }
 
 /* For f16 values, whose product is exact. An odd last bit marks an inexact sum for the narrowing.

@@ -87,14 +87,14 @@ ALWAYS_INLINE REAL OF(normalised)(REAL value)
 ALWAYS_INLINE REAL OF(significand)(REAL value)
 {
     WORD kept = OF(bits)(OF(normalised)(value)) & (SIGN | (2 * QUIET - 1));
-    return (value != 0) & (fabs(value) < INFINITY) ? OF(as)(kept | OF(bits)(0.5F)) : value;
+    return ((value != 0) & (fabs(value) < INFINITY)) ? OF(as)(kept | OF(bits)(0.5F)) : value;
 }
 
 ALWAYS_INLINE int32_t OF(binary_exponent)(REAL value)
 {
     SIGNED_WORD exponent = OF(exponent_field)(OF(normalised)(value)) - BIAS + 1;
     exponent -= OF(exponent_field)(value) == 0 ? MANTISSA_BITS : 0;
-    return (exponent > 1 - BIAS - MANTISSA_BITS) & (exponent <= BIAS + 1) ? (int32_t)exponent : 0;
+    return ((exponent > 1 - BIAS - MANTISSA_BITS) & (exponent <= BIAS + 1)) ? (int32_t)exponent : 0;
 }
 
 /* In order: sNaN, qNaN, -infinity, -normal, -denormal, -0, +0, and up again to +infinity. */
@@ -149,7 +149,7 @@ ALWAYS_INLINE REAL OF(last_division_step)(REAL a, REAL b, REAL c, uint32_t scale
     REAL lost = sum - small * up, dropped = fma(a, b, c - sum);
     REAL tie = OF(two_to)(DIVISION_SCALE - BIAS - MANTISSA_BITS);
     REAL beyond = lost > 0 ? dropped : -dropped;
-    small = (fabs(lost) == tie) & (beyond > 0) ? (sum + lost) * down : small;
+    small = ((fabs(lost) == tie) & (beyond > 0)) ? (sum + lost) * down : small;
     REAL back = fabs(c) >= 2 ? sum * up : small;
     return scaled ? back : sum;
 }

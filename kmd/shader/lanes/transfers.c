@@ -187,14 +187,12 @@ ALWAYS_INLINE struct step *run_transfer(struct wave *wave, struct step *step, bo
     return likely(!active) ? next_step(wave, step) : transfer_lanes(wave, step, active);
 }
 
-#define FOR_EACH_TRANSFER(X)                                                                       \
-    X(LOAD, 1)                                                                                     \
-    X(LOAD, 2)                                                                                     \
-    X(LOAD, 4)                                                                                     \
-    X(LOAD, 8)                                                                                     \
-    X(LOAD, 12)                                                                                    \
-    X(LOAD, 16) X(LOAD_SIGNED, 1) X(LOAD_SIGNED, 2) X(STORE, 1) X(STORE, 2) X(STORE, 4)            \
-        X(STORE, 8) X(STORE, 12) X(STORE, 16)
+/* clang-format off */
+#define FOR_EACH_TRANSFER(X) \
+    X(LOAD, 1) X(LOAD, 2) X(LOAD, 4) X(LOAD, 8) X(LOAD, 12) X(LOAD, 16) \
+    X(LOAD_SIGNED, 1) X(LOAD_SIGNED, 2) \
+    X(STORE, 1) X(STORE, 2) X(STORE, 4) X(STORE, 8) X(STORE, 12) X(STORE, 16)
+/* clang-format on */
 
 #define DEFINE_STEPS(transfer, size)                                                               \
     static struct step *lds_##transfer##_##size(struct wave *wave, struct step *step)              \
