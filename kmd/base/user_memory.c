@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -44,8 +43,8 @@ int duplicate_from_user(void *copy_pointer, uint64_t from, size_t count, size_t 
 
 bool user_range_is_mapped(uint64_t start, uint64_t size)
 {
-    /* Not libc's msync, which is a cancellation point. */
-    return syscall(SYS_msync, start, size, MS_ASYNC) == 0;
+    /* Read-ahead advice is moot for a GPU's pages. Valgrind would take msync for a read of them. */
+    return madvise((void *)(uintptr_t)start, size, MADV_NORMAL) == 0;
 }
 
 bool user_range_populate(uint64_t start, uint64_t size, bool for_writing)
