@@ -180,7 +180,7 @@ static bool release_mem(struct stream *stream, struct body body)
         return false;
     if (interrupt == INTERRUPT_ONLY || interrupt == INTERRUPT_AFTER_WRITE ||
         interrupt == INTERRUPT_WITH_CONTEXT)
-        queue->interrupts->event(queue, body.count > 6 ? body.word[6] : body.word[4]);
+        return stream_interrupt(stream, body.count > 6 ? body.word[6] : body.word[4]);
     return true;
 }
 

@@ -104,8 +104,7 @@ static bool fence(struct stream *stream, const uint32_t *packet)
 
 static bool trap(struct stream *stream, const uint32_t *packet)
 {
-    stream->queue->interrupts->event(stream->queue, bits(packet[1], 27, 0));
-    return true;
+    return stream_interrupt(stream, bits(packet[1], 27, 0));
 }
 
 static bool poll(struct stream *stream, const uint32_t *packet)

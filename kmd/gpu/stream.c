@@ -30,6 +30,14 @@ bool stream_step(struct queue *queue, bool (*run_packet)(struct stream *stream))
     return store_read_pointer(&ring);
 }
 
+bool stream_interrupt(const struct stream *stream, uint32_t event_id)
+{
+    if (!stream->depth && !store_read_pointer(stream))
+        return false;
+    stream->queue->interrupts->event(stream->queue, event_id);
+    return true;
+}
+
 /* What has been fetched of the packet is given back first, as hardware does. */
 static bool await_rest_of_packet(struct stream *ring)
 {

@@ -20,6 +20,9 @@ bool stream_skip(struct stream *stream, size_t count);
 /* Runs the next packet of the ring, and moves the read pointer past it. */
 bool stream_step(struct queue *queue, bool (*run_packet)(struct stream *stream));
 
+/* Ends a packet. Whoever it wakes finds the packet consumed, and may fill the whole ring. */
+bool stream_interrupt(const struct stream *stream, uint32_t event_id);
+
 /* Runs every packet of an indirect buffer. */
 bool stream_run(struct stream *buffer, bool (*run_packet)(struct stream *stream));
 

@@ -203,7 +203,7 @@ TEST(an_interrupt_sets_the_events_whose_slots_were_written)
     /* The trap names the first event, and only the second's slot is written. */
     struct ring ring = open_ring(KFD_QUEUE_SDMA);
     RUN(&ring, SDMA_FENCE(&page.quads[second], second), 6, first);
-    assert_true(event_is_set(second, 0, NULL));
+    assert_true(event_is_set(second, PATIENCE, NULL));
     assert_false(event_is_set(first, 0, NULL));
     assert_int_equal(page.quads[second], UINT64_MAX);
 }

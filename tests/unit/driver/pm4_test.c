@@ -80,7 +80,7 @@ TEST(each_comparison_waits_until_it_holds)
     }
 }
 
-TEST(a_release_writes_and_then_interrupts)
+TEST(a_release_interrupts_once_it_has_written_and_is_consumed)
 {
     begin();
     struct memory page = allocate(KFD_EVENT_SLOTS * 8, WRITABLE_GTT);
@@ -89,8 +89,13 @@ TEST(a_release_writes_and_then_interrupts)
         PM4(0x49, 0, 2 << 29, SPLIT(&page.quads[event]), SPLIT(event), event));
     assert_int_equal(memory.quads[0], 3);
     assert_false(event_is_set(event, 0, NULL));
-    RUN(&ring, PM4(0x49, 0, 2 << 29 | 2 << 24, SPLIT(&page.quads[event]), SPLIT(event), event));
-    assert_true(event_is_set(event, 0, NULL));
+    for (int i = 0; i < 500; i++) {
+        SUBMIT(&ring,
+               PM4(0x49, 0, 2 << 29 | 2 << 24, SPLIT(&page.quads[event]), SPLIT(event), event));
+        assert_true(event_is_set(event, PATIENCE, NULL));
+        assert_true(is_drained(&ring));
+        assert_ok(KFD(RESET_EVENT, .event_id = event));
+    }
 }
 
 TEST(indirect_buffers_nest_and_return)
@@ -157,7 +162,7 @@ int main(void)
         DRIVER_TEST(data_is_copied),
         DRIVER_TEST(atomics_follow_the_manual),
         DRIVER_TEST(each_comparison_waits_until_it_holds),
-        DRIVER_TEST(a_release_writes_and_then_interrupts),
+        DRIVER_TEST(a_release_interrupts_once_it_has_written_and_is_consumed),
         DRIVER_TEST(indirect_buffers_nest_and_return),
         DRIVER_TEST(a_chain_that_never_ends_can_be_destroyed),
         DRIVER_TEST(malformed_packets_raise_a_queue_exception),
