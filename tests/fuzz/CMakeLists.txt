@@ -14,3 +14,10 @@ kmd_fuzzer(profile kmd_sysfs profile_test_support -Wl,--wrap=read_file)
 kmd_fuzzer(ioctl driver_test_support -Wl,--wrap=copy_to_user,--wrap=user_range_populate)
 kmd_fuzzer(packet driver_test_support)
 kmd_fuzzer(shader kmd_gpu)
+
+# The register-to-register kernels take minutes to instrument, so only one width of them is.
+if(KMD_SANITIZE MATCHES fuzzer-no-link)
+  set(is_wide $<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,kmd_lanes_baseline>>)
+  set_property(SOURCE ${PROJECT_SOURCE_DIR}/kmd/shader/lanes/kernels.c
+    TARGET_DIRECTORY kmd_shader APPEND PROPERTY COMPILE_OPTIONS "$<${is_wide}:-O0;-fno-sanitize=all>")
+endif()

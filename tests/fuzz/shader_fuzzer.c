@@ -42,7 +42,8 @@ static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_
 
 static const uint32_t targets[] = {90006,  90008,  90010,  90402,  90500,
                                    100100, 100300, 110000, 110501, 120001};
-static struct shader_core *cores[ARRAY_SIZE(targets)];
+static const enum lane_width widths[] = {WIDTH_BASELINE, WIDTH_AVX2, WIDTH_AVX512};
+static struct shader_core *cores[ARRAY_SIZE(targets) * ARRAY_SIZE(widths)];
 static struct shader_memory memory = {.resolve = resolve};
 static uint8_t pattern[PAGE];
 static atomic_bool cancel;
@@ -68,9 +69,15 @@ int LLVMFuzzerInitialize(void)
     memcpy(regions[READ_ONLY].host, pattern, PAGE);
 
     struct shader_pool *pool = shader_pool_create(1);
-    for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+    for (size_t i = 0; i < ARRAY_SIZE(cores); i++) {
         cores[i] = shader_core_create(
-            &(struct shader_core_config){targets[i], 2, 100000, &memory, pool, WIDTH_BEST, 2});
+            &(struct shader_core_config){.gfx_target_version = targets[i % ARRAY_SIZE(targets)],
+                                         .compute_units = 2,
+                                         .counter_khz = 100000,
+                                         .memory = &memory,
+                                         .pool = pool,
+                                         .max_width = widths[i / ARRAY_SIZE(targets)],
+                                         .fuse_after = 2});
         REQUIRE(cores[i]);
     }
     signal(SIGRTMIN, on_timer);
@@ -111,9 +118,9 @@ static struct shader_launch take_launch(struct input *input)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct input input = {bytes, size};
-    size_t target = take(&input, 1) % ARRAY_SIZE(targets);
+    size_t core = take(&input, 1) % ARRAY_SIZE(cores);
     struct shader_launch launch = take_launch(&input);
-    launch.wave32 &= targets[target] >= 100000;
+    launch.wave32 &= targets[core % ARRAY_SIZE(targets)] >= 100000;
 
     uint8_t code[PAGE] = {0};
     size_t length = min_u64(input.size, PAGE) & -4;
@@ -128,7 +135,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct shader_result result = {0};
     cancel = false;
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 2000000}, NULL);
-    shader_run(cores[target], &launch, &result);
+    shader_run(cores[core], &launch, &result);
     timer_settime(timer, 0, &(struct itimerspec){0}, NULL);
 
     REQUIRE(result.status != SHADER_OUT_OF_HOST_MEMORY);

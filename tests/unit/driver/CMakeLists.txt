@@ -4,3 +4,13 @@ target_link_options(driver_test_support INTERFACE LINKER:--wrap=log_error)
 # linux/kfd_ioctl.h includes drm/drm.h, which Debian 12 leaves out. libdrm has the same file.
 file(CONFIGURE OUTPUT include/drm/drm.h CONTENT "#include <libdrm/drm.h>\n")
 target_include_directories(driver_layout_test SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
+
+get_directory_property(programs BUILDSYSTEM_TARGETS)
+add_custom_target(driver_tests DEPENDS ${programs})
+
+# A guest's kernels may race with each other, and instrumenting their steps takes minutes.
+if(KMD_SANITIZE STREQUAL thread)
+  file(GLOB lanes ${PROJECT_SOURCE_DIR}/kmd/shader/lanes/*.c)
+  set_property(SOURCE ${lanes} TARGET_DIRECTORY kmd_shader APPEND PROPERTY COMPILE_OPTIONS
+    -O0 -fno-sanitize=all)
+endif()
