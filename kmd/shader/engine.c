@@ -65,9 +65,9 @@ static void trim_spares(struct engine *engine, unsigned waves, unsigned workgrou
 
 struct engine *engine_create(struct shader_core *core)
 {
-    struct engine *engine = calloc(1, sizeof(*engine));
+    struct engine *engine = aligned_alloc(alignof(struct engine), sizeof(*engine));
     if (engine)
-        engine->core = core;
+        *engine = (struct engine){.core = core};
     return engine;
 }
 

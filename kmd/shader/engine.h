@@ -55,6 +55,7 @@ struct workgroup {
     uint32_t seat;
     uint32_t id[3];
     uint32_t size[3];
+    uint32_t item_count;
     uint32_t wave_count;
     uint32_t started_waves;
     uint32_t live_waves;
@@ -63,6 +64,12 @@ struct workgroup {
     struct wave *waves[MAX_WORKGROUP_WAVES]; /* NULL before the start and after the end */
     uint8_t *lds;
     uint32_t lds_capacity;
+};
+
+/* A workgroup's position, as its waves find it. */
+struct group_ids {
+    uint32_t sgprs[4], sgpr_count; /* after the user data */
+    uint32_t ttmps[4];             /* from the eighth on */
 };
 
 struct engine {
@@ -82,8 +89,9 @@ struct engine {
     struct workgroup *spare_workgroups;
     struct step *entry; /* the dispatch's first block, or NULL */
     /* The first VGPRs of all work-items, for workgroups of id_shape with this many ids enabled. */
-    uint32_t id_shape[3], id_dimensions;
-    uint32_t ids[3][MAX_WORKGROUP_SIZE];
+    uint32_t id_shape[3], id_dimensions, id_rows;
+    alignas(64) uint32_t ids[3][MAX_WORKGROUP_SIZE];
+    struct group_ids group_ids;
 };
 
 struct engine *engine_create(struct shader_core *core);

@@ -109,6 +109,7 @@ void workgroup_place(struct workgroup *workgroup, const struct dispatch *dispatc
         workgroup->size[i] = (uint32_t)min_u64(left, launch->workgroup_size[i]);
         items *= workgroup->size[i];
     }
+    workgroup->item_count = items;
     workgroup->wave_count = launch->wave32 ? (items + 31) / 32 : (items + 63) / 64;
     workgroup->live_waves = workgroup->wave_count;
     workgroup->started_waves = 0;
@@ -131,80 +132,91 @@ static void list_ids(struct engine *engine, const uint32_t size[3], uint32_t dim
     }
     memcpy(engine->id_shape, size, sizeof(engine->id_shape));
     engine->id_dimensions = dimensions;
+    engine->id_rows = packed ? 1 : dimensions;
 }
 
-static void set_work_item_ids(struct wave *wave, const struct dispatch *dispatch)
+static void prepare_ids(struct engine *engine, struct workgroup *workgroup)
 {
-    struct engine *engine = wave->engine;
-    const uint32_t *size = wave->workgroup->size;
-    bool packed = dispatch->core->isa->traits & TRAIT_PACKED_IDS;
-    uint32_t dimensions = (uint32_t)min_u64(bits(dispatch->launch->pgm_rsrc2, 12, 11) + 1, 3);
-    if (memcmp(engine->id_shape, size, sizeof(engine->id_shape)) != 0 ||
+    const struct isa *isa = engine->core->isa;
+    const uint32_t *id = workgroup->id;
+    uint32_t rsrc2 = engine->dispatch->launch->pgm_rsrc2;
+    uint32_t dimensions = (uint32_t)min_u64(bits(rsrc2, 12, 11) + 1, 3);
+    if (memcmp(engine->id_shape, workgroup->size, sizeof(engine->id_shape)) != 0 ||
         engine->id_dimensions != dimensions)
-        list_ids(engine, size, dimensions, packed);
+        list_ids(engine, workgroup->size, dimensions, isa->traits & TRAIT_PACKED_IDS);
 
-    size_t first = (size_t)wave->index * wave->lanes;
-    uint64_t active = min_u64((size_t)size[0] * size[1] * size[2] - first, wave->lanes);
-    set_scalar_pair(wave, CODE_EXEC, UINT64_MAX >> (MAX_LANES - active));
-    for (size_t n = 0; n < (packed ? 1 : dimensions); n++)
-        memcpy(&wave->vector[n * wave->lanes], &engine->ids[n][first], wave->row_size);
-}
-
-static void set_trap_temporaries(struct wave *wave, const struct isa *isa, uint32_t rsrc2)
-{
-    uint32_t *ttmp = &wave->scalar[CODE_TTMP];
-    const uint32_t *id = wave->workgroup->id;
+    struct group_ids *ids = &engine->group_ids;
+    ids->sgpr_count = 0;
     if (isa->generation >= 12) {
-        bool has_y = rsrc2 & RSRC2_WORKGROUP_ID_X << 1;
-        bool has_z = rsrc2 & RSRC2_WORKGROUP_ID_X << 2;
-        ttmp[7] = (id[1] & 0xffff) | (has_z ? id[2] << 16 : 0);
-        ttmp[8] = wave->index << 25 | (uint32_t)(has_y || has_z) << 30;
-        ttmp[9] = id[0];
-    } else {
-        memcpy(&ttmp[8], id, sizeof(wave->workgroup->id));
-        ttmp[11] = wave->index;
+        bool has_y = rsrc2 & RSRC2_WORKGROUP_ID_X << 1, has_z = rsrc2 & RSRC2_WORKGROUP_ID_X << 2;
+        ids->ttmps[0] = (id[1] & 0xffff) | (has_z ? id[2] << 16 : 0);
+        ids->ttmps[1] = (uint32_t)(has_y || has_z) << 30;
+        ids->ttmps[2] = id[0];
+        return;
+    }
+    for (unsigned i = 0; i < 3; i++) {
+        ids->ttmps[1 + i] = ids->sgprs[ids->sgpr_count] = id[i];
+        ids->sgpr_count += (rsrc2 & RSRC2_WORKGROUP_ID_X << i) != 0;
     }
 }
 
-static void set_scalars(struct wave *wave, const struct dispatch *dispatch)
+/* next is the SGPR after the workgroup's ids. */
+static void set_optional_scalars(struct wave *wave, const struct dispatch *dispatch, uint32_t *next)
 {
     const struct shader_launch *launch = dispatch->launch;
     const struct workgroup *workgroup = wave->workgroup;
     const struct isa *isa = dispatch->core->isa;
-    uint32_t rsrc2 = launch->pgm_rsrc2;
-
-    memcpy(wave->scalar, launch->user_data, sizeof(launch->user_data));
-    uint32_t *next = &wave->scalar[bits(rsrc2, 5, 1)];
-    for (unsigned i = 0; i < 3 && isa->generation < 12; i++)
-        if (rsrc2 & RSRC2_WORKGROUP_ID_X << i)
-            *next++ = workgroup->id[i];
-    if (rsrc2 & RSRC2_WORKGROUP_INFO)
+    if (launch->pgm_rsrc2 & RSRC2_WORKGROUP_INFO)
         *next++ = (uint32_t)(wave->index == 0) << 31 |
                   (isa->generation >= 10 ? wave->index << 20 : 0) | workgroup->wave_count;
 
     uint64_t slot = (uint64_t)workgroup->seat * dispatch->waves_per_workgroup + wave->index;
     uint64_t offset = dispatch->has_scratch ? slot * launch->scratch_wave_size : 0;
-    uint64_t base = 0;
-    if (isa->traits & TRAIT_ARCHITECTED_SCRATCH)
-        base = dispatch->has_scratch ? launch->scratch_base + offset : 0;
-    else if (rsrc2 & RSRC2_SCRATCH)
+    if (!(isa->traits & TRAIT_ARCHITECTED_SCRATCH))
         *next = (uint32_t)offset;
-    set_scalar_pair(wave, isa->generation == 9 ? CODE_FLAT_SCRATCH : SCALAR_SCRATCH_BASE, base);
-    set_trap_temporaries(wave, isa, rsrc2);
+    else if (dispatch->has_scratch)
+        set_scalar_pair(wave, isa->generation == 9 ? CODE_FLAT_SCRATCH : SCALAR_SCRATCH_BASE,
+                        launch->scratch_base + offset);
 }
 
+static void set_scalars(struct wave *wave, const struct engine *engine)
+{
+    const struct shader_launch *launch = engine->dispatch->launch;
+    const struct group_ids *ids = &engine->group_ids;
+    memcpy(wave->scalar, launch->user_data, sizeof(launch->user_data));
+    uint32_t *next = &wave->scalar[bits(launch->pgm_rsrc2, 5, 1)], *ttmp = &wave->scalar[CODE_TTMP];
+    memcpy(next, ids->sgprs, sizeof(ids->sgprs));
+    memcpy(&ttmp[7], ids->ttmps, sizeof(ids->ttmps));
+    if (engine->core->isa->generation >= 12)
+        ttmp[8] |= wave->index << 25;
+    else
+        ttmp[11] = wave->index;
+
+    set_scalar_pair(wave, CODE_FLAT_SCRATCH, 0);
+    set_scalar_pair(wave, SCALAR_SCRATCH_BASE, 0);
+    if (unlikely(launch->pgm_rsrc2 & (RSRC2_WORKGROUP_INFO | RSRC2_SCRATCH)))
+        set_optional_scalars(wave, engine->dispatch, next + ids->sgpr_count);
+}
+
+/* A workgroup's waves start one after another, so they find the engine's ids still theirs. */
 void wave_launch(struct wave *wave, struct workgroup *workgroup, unsigned index)
 {
-    const struct dispatch *dispatch = wave->engine->dispatch;
-    const struct shader_launch *launch = dispatch->launch;
-    wave->lanes = launch->wave32 ? HALF_LANES : MAX_LANES;
-    wave->row_size = wave->lanes * (uint32_t)sizeof(uint32_t);
-    wave->mode = dispatch->mode;
+    struct engine *engine = wave->engine;
+    const struct shader_launch *launch = engine->dispatch->launch;
+    if (index == 0)
+        prepare_ids(engine, workgroup);
+    size_t lanes = launch->wave32 ? HALF_LANES : MAX_LANES, first = index * lanes;
+    wave->lanes = (uint32_t)lanes;
+    wave->row_size = (uint32_t)(lanes * sizeof(uint32_t));
+    wave->mode = engine->dispatch->mode;
     wave->index = index;
     wave->workgroup = workgroup;
     wave->lds = workgroup->lds;
     wave->lds_size = (uint32_t)round_up(launch->lds_size, LDS_GRANULE);
     wave->pc = launch->entry;
-    set_scalars(wave, dispatch);
-    set_work_item_ids(wave, dispatch);
+    set_scalars(wave, engine);
+    set_scalar_pair(wave, CODE_EXEC,
+                    UINT64_MAX >> (MAX_LANES - min_u64(workgroup->item_count - first, lanes)));
+    for (size_t n = 0; n < engine->id_rows; n++)
+        memcpy(&wave->vector[n * lanes], &engine->ids[n][first], lanes * sizeof(uint32_t));
 }
