@@ -162,9 +162,7 @@ void set_source(struct step *step, unsigned n, struct operand operand)
     step->constant[n] = operand.constant;
 }
 
-static const struct {
-    uint8_t dst_words, src_words[3];
-} kernel_shapes[KERNEL_COUNT] = {
+const struct kernel_shape kernel_shapes[KERNEL_COUNT] = {
 #define FLAGGED(name, variants, D, A, B, C, ...) {WORDS_##D, {WORDS_##A, WORDS_##B, WORDS_##C}},
 #include "kmd/shader/lanes/kernels.inc"
 #undef FLAGGED

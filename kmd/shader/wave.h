@@ -154,11 +154,12 @@ struct wave {
     struct wave *next_spare;
 
     alignas(64) uint32_t spill[2 * MAX_LANES]; /* a result on its way to only some lanes */
+    uint32_t offsets[MAX_LANES];               /* of a memory step's lanes */
     uint32_t zero[MAX_LANES];
     uint32_t lane_ids[MAX_LANES];
     uint32_t bit_shifts[2][MAX_LANES]; /* that take each lane's bit in a mask's words to the top */
     uint32_t temporary[TEMPORARY_ROWS * MAX_LANES];
-    uint32_t slots[FUSION_SLOTS][8]; /* where fused steps keep what registers cannot */
+    uint32_t slots[FUSION_SLOTS][16]; /* where fused steps keep what registers cannot */
     uint32_t vector[VECTOR_REGISTERS * MAX_LANES];
 };
 

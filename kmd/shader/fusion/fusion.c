@@ -1,4 +1,4 @@
-/* Chooses the runs. Memory steps are put off past the simple steps that do not depend on them. */
+/* Chooses the runs. Other steps are put off past the simple ones that do not depend on them. */
 #include "kmd/shader/fusion/fusion.h"
 
 #include <stdlib.h>
@@ -14,17 +14,13 @@
 #define PAGE (4 * KIB)
 
 enum {
-    MAX_DELAYED = 8
-};
-
-/* Bytes of a wave. */
-struct extent {
-    uint32_t start, size;
+    MAX_DELAYED = 8,
+    LOOK_AHEAD = 64, /* steps in which to find that nothing reads a value */
 };
 
 struct delayed_step {
     const struct step *step;
-    struct extent reads[7], writes;
+    struct footprint footprint;
 };
 
 struct fuser {
@@ -49,6 +45,7 @@ struct fuser *fuser_create(enum lane_width width)
     fuser->code =
         mmap(NULL, CODE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     fuser->code_size = 0;
+    fuser->room.is_avx512 = width == WIDTH_AVX512;
     if (fuser->code != MAP_FAILED)
         return fuser;
     free(fuser);
@@ -68,52 +65,18 @@ void fuser_reset(struct fuser *fuser)
         fuser->code_size = 0;
 }
 
-static bool holds(struct extent extent, uint32_t offset)
-{
-    return offset - extent.start < extent.size;
-}
-
-static struct extent words_at(unsigned index, unsigned count)
-{
-    return (struct extent){WORD_AT(index), count * (uint32_t)sizeof(uint32_t)};
-}
-
-static struct delayed_step footprint(const struct step *step, unsigned lanes)
-{
-    const struct access *access = &step->access;
-    uint32_t words = (uint32_t)div_round_up(access->size, 4),
-             row = lanes * (uint32_t)sizeof(uint32_t);
-    struct delayed_step delayed = {
-        .step = step,
-        .reads = {words_at(access->base, access->space == SPACE_BUFFER ? 4 : 2),
-                  words_at(access->scalar_offset, 1)},
-        .writes = words_at(step->dst, words),
-    };
-    if (step->role == ROLE_SCALAR_LOAD)
-        return delayed;
-    bool stores = access->transfer == TRANSFER_STORE;
-    delayed.reads[2] = words_at(step->mask, 2);
-    delayed.reads[3] = words_at(CODE_FLAT_SCRATCH, 2);
-    delayed.reads[4] = (struct extent){step->src[0], row};
-    delayed.reads[5] = (struct extent){access->upper, row};
-    delayed.reads[6] = (struct extent){step->src[1], stores ? words * row : 0};
-    delayed.writes = (struct extent){step->dst, stores ? 0 : words * row};
-    return delayed;
-}
-
 static bool is_read_later(const struct fuser *fuser, uint32_t offset)
 {
     for (unsigned i = 0; i < fuser->delayed_count; i++)
-        for (size_t n = 0; n < ARRAY_SIZE(fuser->delayed[i].reads); n++)
-            if (holds(fuser->delayed[i].reads[n], offset))
-                return true;
+        if (footprint_reads(&fuser->delayed[i].footprint, offset))
+            return true;
     return false;
 }
 
 static bool is_written_later(const struct fuser *fuser, uint32_t offset)
 {
     for (unsigned i = 0; i < fuser->delayed_count; i++)
-        if (holds(fuser->delayed[i].writes, offset))
+        if (footprint_writes(&fuser->delayed[i].footprint, offset))
             return true;
     return false;
 }
@@ -137,22 +100,27 @@ static bool may_overtake(const struct fuser *fuser, unsigned first)
     return true;
 }
 
+static bool delay(struct fuser *fuser, const struct step *step)
+{
+    struct footprint footprint = footprint_of(step, fuser->graph.lanes);
+    bool is_scalar = step->role >= ROLE_SCALAR && step->role < ROLE_KERNEL;
+    if (!footprint.is_known || is_scalar || fuser->delayed_count == MAX_DELAYED)
+        return false;
+    fuser->delayed[fuser->delayed_count++] = (struct delayed_step){step, footprint};
+    return true;
+}
+
 /* False, with the run as it was, if step cannot be part of it. */
 static bool extend_run(struct fuser *fuser, const struct step *step)
 {
     struct graph *graph = &fuser->graph;
-    if (step->role == ROLE_TRANSFER || step->role == ROLE_SCALAR_LOAD) {
-        if (fuser->delayed_count == MAX_DELAYED)
-            return false;
-        fuser->delayed[fuser->delayed_count++] = footprint(step, graph->lanes);
-        return true;
-    }
-
     unsigned count = graph->count;
     node_id exec[2] = {graph->exec[0], graph->exec[1]};
     bool live[MAX_NODES];
     graph->read_count = 0;
-    if (add_recipe(graph, step) && !graph->failed && may_overtake(fuser, count) &&
+    if (!add_recipe(graph, step))
+        return delay(fuser, step);
+    if (!graph->failed && may_overtake(fuser, count) &&
         (step->flag_out == SCALAR_SINK || graph_mark_live(graph, true, live) <= MAX_PACKS))
         return true;
     graph->count = count;
@@ -163,20 +131,59 @@ static bool extend_run(struct fuser *fuser, const struct step *step)
 
 static bool is_temporary(uint32_t offset)
 {
-    return holds(words_at(SCALAR_TEMPORARY, SCALAR_COUNT - SCALAR_TEMPORARY), offset) ||
-           holds((struct extent){offsetof(struct wave, temporary),
-                                 sizeof(((struct wave *)NULL)->temporary)},
-                 offset);
+    return extent_holds(words_at(SCALAR_TEMPORARY, SCALAR_COUNT - SCALAR_TEMPORARY), offset) ||
+           extent_holds((struct extent){offsetof(struct wave, temporary),
+                                        sizeof(((struct wave *)NULL)->temporary)},
+                        offset);
+}
+
+/* The steps that follow a run, as far as it is known what they read. */
+struct outlook {
+    struct footprint footprints[LOOK_AHEAD];
+    unsigned count;
+    bool within_instruction;
+    bool ends_wave;
+};
+
+static void look_ahead(struct outlook *outlook, const struct step *next, unsigned lanes)
+{
+    unsigned count = 0;
+    for (; count < LOOK_AHEAD; count++) {
+        outlook->footprints[count] = footprint_of(&next[count], lanes);
+        if (!outlook->footprints[count].is_known)
+            break;
+    }
+    outlook->count = count;
+    outlook->within_instruction = next->pc == next[-1].pc;
+    outlook->ends_wave = next[count].role == ROLE_END;
 }
 
 /* Temporaries die with their instruction, and everything with the wave. */
+static bool may_be_read(const struct outlook *outlook, uint32_t offset)
+{
+    if (is_temporary(offset))
+        return outlook->within_instruction;
+    for (unsigned i = 0; i < outlook->count; i++) {
+        if (footprint_reads(&outlook->footprints[i], offset))
+            return true;
+        if (extent_holds(outlook->footprints[i].words, offset))
+            return false;
+    }
+    return !outlook->ends_wave;
+}
+
+/* Returns whether any are left. */
 static bool drop_dead_stores(struct fuser *fuser, const struct step *next)
 {
     struct graph *graph = &fuser->graph;
-    bool within_instruction = next->pc == next[-1].pc, any_left = false;
+    if (graph->count == 1)
+        return false;
+    struct outlook outlook;
+    look_ahead(&outlook, next, graph->lanes);
+    bool any_left = false;
     for (struct node *node = graph->nodes; node < &graph->nodes[graph->count]; node++) {
-        bool dead = next->role == ROLE_END || (is_temporary(node->value) && !within_instruction);
-        if (is_store(node) && dead && !is_read_later(fuser, node->value))
+        if (is_store(node) && !may_be_read(&outlook, node->value) &&
+            !is_read_later(fuser, node->value))
             node->kind = NODE_DROPPED;
         any_left |= is_store(node);
     }
@@ -224,7 +231,8 @@ static bool make_code(struct fuser *fuser, const struct step *steps, unsigned co
     if (fuser->code_size + MAX_BLOCK_CODE > CODE_SIZE ||
         mprotect(pages, MAX_BLOCK_CODE, PROT_READ | PROT_WRITE) != 0)
         return false;
-    fuser->room = (struct machine_code){fuser->code + fuser->code_size, pages + MAX_BLOCK_CODE};
+    fuser->room.next = fuser->code + fuser->code_size;
+    fuser->room.end = pages + MAX_BLOCK_CODE;
     bool fused = fuse_steps(fuser, steps, steps + count);
     if (mprotect(pages, MAX_BLOCK_CODE, PROT_READ | PROT_EXEC) != 0 || !fused)
         return false;

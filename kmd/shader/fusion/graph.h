@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "kmd/shader/wave.h"
+#include "kmd/shader/fusion/footprint.h"
 
 enum {
     MAX_NODES = FUSION_SLOTS,
@@ -69,8 +69,6 @@ struct graph {
     unsigned read_count;
     struct node nodes[MAX_NODES];
 };
-
-#define WORD_AT(index) ((uint32_t)(offsetof(struct wave, scalar) + (index) * sizeof(uint32_t)))
 
 void graph_reset(struct graph *graph, unsigned lanes);
 

@@ -1,13 +1,12 @@
 /*
- * Compiles a graph to AVX2. The wave is in RDI and the step in RSI; RCX is the wave plus the offset
- * of a chunk in its rows. Scalars are vectors too, so one register allocator does for everything.
- * The code only ever touches fixed offsets of the wave.
+ * Compiles a graph to AVX2 or AVX-512. The wave is in RDI and the step in RSI; RCX is the wave plus
+ * the offset of a chunk in its rows. Scalars are vectors too, so one register allocator does for
+ * everything. The code only ever touches fixed offsets of the wave.
  */
 #include "kmd/shader/fusion/x86_encoding.h"
 
 enum {
-    REGISTERS = 16,
-    CHUNK_BYTES = 32
+    MAX_REGISTERS = 32
 };
 
 enum shape {
@@ -17,6 +16,7 @@ enum shape {
     ONE_SOURCE,
     SHIFT,
     FUSED,
+    TEST,
     BLEND
 };
 
@@ -28,7 +28,7 @@ static const struct form {
 #define FORM(kind, opcode, shape) [NODE_##kind] = {opcode, shape, NO_IMMEDIATE}
 #define FORM_WITH(kind, opcode, shape, immediate) [NODE_##kind] = {opcode, shape, immediate}
     FORM(ODD_LANES, 0x2116, ONE_SOURCE),            /* vmovshdup */
-    FORM(MUL_EVEN, 0x11f4, COMMUTING),              /* vpmuludq */
+    FORM(MUL_EVEN, 0x11f4 | VEX_W, COMMUTING),      /* vpmuludq */
     FORM_WITH(EVEN_AND_ODD, 0x1302, ORDERED, 0xaa), /* vpblendd */
     FORM(JOIN_FIRST, 0x1162, ORDERED),              /* vpunpckldq */
     FORM(JOIN_SECOND, 0x116a, ORDERED),
@@ -39,7 +39,7 @@ static const struct form {
     FORM(mul, 0x1240, COMMUTING),
     FORM(and, 0x11db, COMMUTING),
     FORM(or, 0x11eb, COMMUTING),
-    FORM(xor, VPXOR, COMMUTING),
+    FORM(xor, 0x11ef, COMMUTING),
     FORM(and_not, 0x11df, EXCHANGED),
     FORM_WITH(shl, 0x1247, SHIFT, 6),
     FORM_WITH(shr, 0x1245, SHIFT, 2),
@@ -48,8 +48,8 @@ static const struct form {
     FORM(max_unsigned, 0x123f, COMMUTING),
     FORM(min_signed, 0x1239, COMMUTING),
     FORM(max_signed, 0x123d, COMMUTING),
-    FORM(equal, 0x1176, COMMUTING),
-    FORM(greater, 0x1166, ORDERED),
+    FORM(equal, 0x1176, TEST),
+    FORM(greater, 0x1166, TEST),
     FORM(pick, 0x134a, BLEND),
     FORM(f_add, 0x0158, COMMUTING),
     FORM(f_sub, 0x015c, ORDERED),
@@ -57,19 +57,19 @@ static const struct form {
     FORM(f_fma, 0x12a8, FUSED), /* the 213 form; 231 is 0x10 more */
     FORM(f_fnma, 0x12ac, FUSED),
     FORM(f_fms, 0x12aa, FUSED),
-    FORM_WITH(f_equal, 0x01c2, COMMUTING, 0x00),
-    FORM_WITH(f_less, 0x01c2, ORDERED, 0x11),
-    FORM_WITH(f_at_most, 0x01c2, ORDERED, 0x12),
-    FORM_WITH(f_unordered, 0x01c2, COMMUTING, 0x03),
+    FORM_WITH(f_equal, 0x01c2, TEST, 0x00),
+    FORM_WITH(f_less, 0x01c2, TEST, 0x11),
+    FORM_WITH(f_at_most, 0x01c2, TEST, 0x12),
+    FORM_WITH(f_unordered, 0x01c2, TEST, 0x03),
     FORM_WITH(f_floor, 0x1308, ONE_SOURCE, 9),
     FORM_WITH(f_ceil, 0x1308, ONE_SOURCE, 10),
     FORM_WITH(f_trunc, 0x1308, ONE_SOURCE, 11),
     FORM_WITH(f_rint, 0x1308, ONE_SOURCE, 12),
     FORM(f_from_signed, 0x015b, ONE_SOURCE),
     FORM(f_to_signed, 0x215b, ONE_SOURCE),
-    FORM(d_add, 0x1158, COMMUTING),
-    FORM(d_sub, 0x115c, ORDERED),
-    FORM(d_mul, 0x1159, COMMUTING),
+    FORM(d_add, 0x1158 | VEX_W, COMMUTING),
+    FORM(d_sub, 0x115c | VEX_W, ORDERED),
+    FORM(d_mul, 0x1159 | VEX_W, COMMUTING),
     FORM(d_fma, 0x12a8 | VEX_W, FUSED),
     FORM(d_fnma, 0x12ac | VEX_W, FUSED),
     FORM(d_fms, 0x12aa | VEX_W, FUSED),
@@ -84,8 +84,11 @@ struct compiler {
     node_id at;                   /* the node being compiled */
     node_id last_use[MAX_NODES];  /* in this phase; past the last node if a later phase needs it */
     struct place home[MAX_NODES]; /* where memory has each value */
-    node_id holds[REGISTERS];
+    node_id holds[MAX_REGISTERS];
+    node_id in_k1; /* whose signs */
+    unsigned registers;
     unsigned locked; /* a bit for each register that the instruction at hand needs */
+    unsigned pinned; /* likewise, for what is computed before the loop and stays in a register */
     unsigned slots;
     node_id packs[MAX_PACKS];
     unsigned pack_count;
@@ -93,7 +96,7 @@ struct compiler {
 
 static int register_of(const struct compiler *c, node_id id)
 {
-    for (int number = 0; number < REGISTERS; number++)
+    for (int number = 0; number < (int)c->registers; number++)
         if (c->holds[number] == id)
             return number;
     return -1;
@@ -109,7 +112,7 @@ static void save(struct compiler *c, unsigned number)
     node_id id = c->holds[number];
     if (id && c->last_use[id] >= c->at && c->home[id].kind == NOWHERE) {
         c->home[id] = new_slot(c);
-        put_vex(c->code, VMOVUPS_STORE, number, 0, c->home[id], NO_IMMEDIATE);
+        put_vector(c->code, VMOVUPS_STORE, number, 0, c->home[id], NO_IMMEDIATE);
     }
     c->holds[number] = 0;
 }
@@ -133,12 +136,12 @@ static unsigned idleness(const struct compiler *c, node_id id)
 static unsigned take_register(struct compiler *c)
 {
     unsigned best = 0, most = 0;
-    for (unsigned number = 0; number < REGISTERS && most != UINT32_MAX; number++) {
+    for (unsigned number = 0; number < c->registers && most != UINT32_MAX; number++) {
         node_id id = c->holds[number];
         if (!(c->locked >> number & 1) && (!id || c->last_use[id] < c->at))
             best = number, most = UINT32_MAX;
     }
-    for (unsigned number = 0; number < REGISTERS && most != UINT32_MAX; number++) {
+    for (unsigned number = 0; number < c->registers && most != UINT32_MAX; number++) {
         unsigned score = c->locked >> number & 1 ? 0 : idleness(c, c->holds[number]) + 1;
         if (score > most)
             best = number, most = score;
@@ -153,8 +156,8 @@ static unsigned load(struct compiler *c, node_id id)
     int number = register_of(c, id);
     if (number < 0) {
         number = (int)take_register(c);
-        put_vex(c->code, c->home[id].is_word ? VPBROADCASTD : VMOVUPS_LOAD, (unsigned)number, 0,
-                c->home[id], NO_IMMEDIATE);
+        put_vector(c->code, c->home[id].is_word ? VPBROADCASTD : VMOVUPS_LOAD, (unsigned)number, 0,
+                   c->home[id], NO_IMMEDIATE);
         c->holds[number] = id;
     }
     c->locked |= 1U << number;
@@ -182,9 +185,9 @@ static bool dies_here(const struct compiler *c, node_id id)
 static unsigned result_register(struct compiler *c)
 {
     unsigned number = 0;
-    while (number < REGISTERS && !(c->locked >> number & 1 && dies_here(c, c->holds[number])))
+    while (number < c->registers && !(c->locked >> number & 1 && dies_here(c, c->holds[number])))
         number++;
-    number = number < REGISTERS ? number : take_register(c);
+    number = number < c->registers ? number : take_register(c);
     c->holds[number] = c->at;
     return number;
 }
@@ -203,13 +206,13 @@ static void compile_fused(struct compiler *c, const struct node *node, unsigned 
     unsigned second = load(c, onto_addend ? a : b);
     struct place third = operand(c, onto_addend ? b : addend);
     unsigned result = load(c, target);
-    if (!dies_here(c, target) && c->home[target].kind == NOWHERE) {
+    if (c->pinned >> result & 1 || (!dies_here(c, target) && c->home[target].kind == NOWHERE)) {
         unsigned copy = take_register(c);
-        put_vex(c->code, VMOVUPS_LOAD, copy, 0, in_register(result), NO_IMMEDIATE);
+        put_vector(c->code, VMOVUPS_LOAD, copy, 0, in_register(result), NO_IMMEDIATE);
         result = copy;
     }
     c->holds[result] = c->at;
-    put_vex(c->code, opcode + (onto_addend ? 0x10 : 0), result, second, third, NO_IMMEDIATE);
+    put_vector(c->code, opcode + (onto_addend ? 0x10 : 0), result, second, third, NO_IMMEDIATE);
 }
 
 static bool shifts_by_constant(const struct graph *graph, const struct node *node)
@@ -217,29 +220,60 @@ static bool shifts_by_constant(const struct graph *graph, const struct node *nod
     return forms[node->kind].shape == SHIFT && graph->nodes[node->in[1]].kind == NODE_CONSTANT;
 }
 
+static void load_k1(struct compiler *c, node_id id)
+{
+    if (c->in_k1 != id)
+        put_vector(c->code, VPMOVD2M, K1, 0, in_register(load(c, id)), NO_IMMEDIATE);
+    c->in_k1 = id;
+}
+
+static void compile_with_k1(struct compiler *c, const struct node *node, const struct form *form)
+{
+    bool picks = node->kind == NODE_pick;
+    if (picks)
+        load_k1(c, node->in[0]);
+    unsigned first = load(c, node->in[picks ? 2 : 0]);
+    struct place second = operand(c, node->in[1]);
+    if (form->shape == TEST) {
+        put_vector(c->code, form->opcode, K1, first, second, form->immediate);
+        put_vector(c->code, VPMOVM2D, result_register(c), 0, in_register(K1), NO_IMMEDIATE);
+        c->in_k1 = c->at;
+        return;
+    }
+    if (!picks) {
+        PUT(c->code, 0xb8, 0xaa, 0xaa, 0, 0); /* mov eax, the odd lanes */
+        put_vector(c->code, KMOVW_FROM_GENERAL, K1, 0, in_register(RAX), NO_IMMEDIATE);
+        c->in_k1 = 0;
+    }
+    put_vector(c->code, VPBLENDMD, result_register(c), first, second, NO_IMMEDIATE);
+}
+
 static void compile_primitive(struct compiler *c, const struct node *node)
 {
     const struct form *form = &forms[node->kind];
-    if (form->shape == FUSED) {
+    if (c->code->is_avx512 &&
+        (form->shape == TEST || form->shape == BLEND || node->kind == NODE_EVEN_AND_ODD)) {
+        compile_with_k1(c, node, form);
+    } else if (form->shape == FUSED) {
         compile_fused(c, node, form->opcode);
     } else if (form->shape == ONE_SOURCE) {
         struct place source = operand(c, node->in[0]);
-        put_vex(c->code, form->opcode, result_register(c), 0, source, form->immediate);
+        put_vector(c->code, form->opcode, result_register(c), 0, source, form->immediate);
     } else if (form->shape == BLEND) {
         unsigned mask = load(c, node->in[0]), otherwise = load(c, node->in[2]);
         struct place chosen = operand(c, node->in[1]);
-        put_vex(c->code, form->opcode, result_register(c), otherwise, chosen, (int)mask << 4);
+        put_vector(c->code, form->opcode, result_register(c), otherwise, chosen, (int)mask << 4);
     } else if (shifts_by_constant(c->graph, node)) {
         struct place source = in_register(load(c, node->in[0]));
-        put_vex(c->code, VPSHIFTD_BY_IMMEDIATE, (unsigned)form->immediate, result_register(c),
-                source, (int)min_u64(c->graph->nodes[node->in[1]].value, 32));
+        put_vector(c->code, VPSHIFTD_BY_IMMEDIATE, (unsigned)form->immediate, result_register(c),
+                   source, (int)min_u64(c->graph->nodes[node->in[1]].value, 32));
     } else {
         bool exchange = form->shape == EXCHANGED ||
                         (form->shape == COMMUTING && stays_in_memory(c, node->in[0]));
         unsigned first = load(c, node->in[exchange]);
         struct place second = operand(c, node->in[!exchange]);
-        put_vex(c->code, form->opcode, result_register(c), first, second,
-                form->shape == SHIFT ? NO_IMMEDIATE : form->immediate);
+        put_vector(c->code, form->opcode, result_register(c), first, second,
+                   form->shape == SHIFT ? NO_IMMEDIATE : form->immediate);
     }
 }
 
@@ -258,7 +292,7 @@ static void compile_store(struct compiler *c, const struct node *node)
         }
     }
     struct place place = from_base(is_row ? RCX : RDI, node->value);
-    put_vex(c->code, is_row ? VMOVUPS_STORE : VMOVD_STORE, value, 0, place, NO_IMMEDIATE);
+    put_vector(c->code, is_row ? VMOVUPS_STORE : VMOVD_STORE, value, 0, place, NO_IMMEDIATE);
 }
 
 static unsigned pack_register(struct compiler *c, node_id pack)
@@ -276,18 +310,23 @@ static void compile_pack(struct compiler *c, const struct node *node)
 {
     uint8_t bits = (uint8_t)(pack_register(c, c->at) % 8);
     uint8_t size = c->graph->lanes == MAX_LANES ? 0x49 : 0x41;
-    put_vex(c->code, VMOVMSKPS, RAX, 0, in_register(load(c, node->in[0])), NO_IMMEDIATE);
-    PUT(c->code, 0x49, 0x09, 0xc0 | bits);    /* or bits, rax */
-    PUT(c->code, size, 0xc1, 0xc8 | bits, 8); /* ror bits, 8 */
+    if (c->code->is_avx512) {
+        load_k1(c, node->in[0]);
+        put_vector(c->code, KMOVW_TO_GENERAL, RAX, 0, in_register(K1), NO_IMMEDIATE);
+    } else {
+        put_vector(c->code, VMOVMSKPS, RAX, 0, in_register(load(c, node->in[0])), NO_IMMEDIATE);
+    }
+    PUT(c->code, 0x49, 0x09, 0xc0 | bits);                            /* or bits, rax */
+    PUT(c->code, size, 0xc1, 0xc8 | bits, vector_bytes(c->code) / 4); /* ror bits */
 }
 
 static void compile_packed(struct compiler *c, const struct node *node)
 {
     unsigned result = result_register(c);
     struct place bits = in_register(pack_register(c, node->in[0]));
-    put_vex(c->code, VMOVQ_FROM_GENERAL, result, 0, bits, NO_IMMEDIATE);
+    put_vector(c->code, VMOVQ_FROM_GENERAL, result, 0, bits, NO_IMMEDIATE);
     /* What comes after the loop only ends in words, so the first two lanes are enough. */
-    put_vex(c->code, VPSHUFD, result, 0, in_register(result), node->value ? 0x55 : 0);
+    put_vector(c->code, VPSHUFD, result, 0, in_register(result), node->value ? 0x55 : 0);
 }
 
 static void find_uses(struct compiler *c)
@@ -305,6 +344,20 @@ static void find_uses(struct compiler *c)
     c->last_use[0] = 0;
 }
 
+/* Up to half of the registers beyond eight keep their values. The loop's test needs EXEC saved. */
+static void leave_phase(struct compiler *c)
+{
+    const node_id *exec = c->graph->exec;
+    for (unsigned number = 0; number < c->registers; number++) {
+        node_id id = c->holds[number];
+        if (c->phase == PHASE_BEFORE && c->last_use[id] == MAX_NODES && id != exec[0] &&
+            id != exec[1] && (unsigned)__builtin_popcount(c->pinned) < (c->registers - 8) / 2)
+            c->pinned |= 1U << number;
+        if (!(c->pinned >> number & 1))
+            save(c, number);
+    }
+}
+
 static void compile_phase(struct compiler *c, enum phase phase, bool masked)
 {
     const struct graph *graph = c->graph;
@@ -315,7 +368,10 @@ static void compile_phase(struct compiler *c, enum phase phase, bool masked)
     if (phase == PHASE_BEFORE && graph->exec[0])
         c->last_use[graph->exec[0]] = c->last_use[graph->exec[graph->lanes / MAX_LANES]] =
             MAX_NODES;
-    memset(c->holds, 0, sizeof(c->holds));
+    for (unsigned number = 0; number < c->registers; number++)
+        if (c->pinned >> number & 1)
+            c->last_use[c->holds[number]] = MAX_NODES;
+    c->in_k1 = 0;
     for (unsigned id = 1; id < graph->count; id++)
         if (graph->nodes[id].phase == PHASE_LOOP)
             c->home[id] = graph->nodes[id].kind == NODE_ROW ? from_base(RCX, graph->nodes[id].value)
@@ -323,7 +379,7 @@ static void compile_phase(struct compiler *c, enum phase phase, bool masked)
 
     for (c->at = 1; c->at < graph->count; c->at++) {
         const struct node *node = &graph->nodes[c->at];
-        c->locked = 0;
+        c->locked = c->pinned;
         if (!c->live[c->at] || node->phase != phase || node->kind < NODE_PACKED)
             continue;
         if (node->kind == NODE_PACKED)
@@ -335,8 +391,7 @@ static void compile_phase(struct compiler *c, enum phase phase, bool masked)
         else
             compile_primitive(c, node);
     }
-    for (unsigned number = 0; number < REGISTERS; number++)
-        save(c, number);
+    leave_phase(c);
 }
 
 static void compile_loop(struct compiler *c, bool masked)
@@ -345,8 +400,8 @@ static void compile_loop(struct compiler *c, bool masked)
     unsigned slots = c->slots;
     compile_phase(c, PHASE_LOOP, masked);
     c->slots = slots;
-    PUT(c->code, 0x48, 0x83, 0xc1, CHUNK_BYTES); /* add rcx */
-    PUT(c->code, 0x48, 0x39, 0xd1);              /* cmp rcx, rdx */
+    PUT(c->code, 0x48, 0x83, 0xc1, vector_bytes(c->code)); /* add rcx */
+    PUT(c->code, 0x48, 0x39, 0xd1);                        /* cmp rcx, rdx */
     aim_jump(put_jump(c->code, true), top);
 }
 
@@ -368,7 +423,7 @@ static uint8_t *start_loop(struct compiler *c, unsigned packs)
 
 static void align(struct machine_code *code)
 {
-    while ((uintptr_t)code->next % CHUNK_BYTES)
+    while ((uintptr_t)code->next % vector_bytes(code))
         PUT(code, 0xcc);
 }
 
@@ -386,7 +441,7 @@ static void place_inputs(struct compiler *c)
             continue;
         c->home[id] =
             (struct place){.kind = FROM_CODE, .offset = (uint32_t)(uintptr_t)c->code->next};
-        for (unsigned lane = 0; lane < CHUNK_BYTES / 4; lane++)
+        for (unsigned lane = 0; lane < vector_bytes(c->code) / 4U; lane++)
             put_u32(c->code, node->value);
     }
 }
@@ -401,7 +456,7 @@ static bool has_loop(const struct compiler *c)
 
 step_function *compile_x86(const struct graph *graph, struct machine_code *code)
 {
-    struct compiler c = {.graph = graph, .code = code};
+    struct compiler c = {.graph = graph, .code = code, .registers = vector_registers(code)};
     unsigned packs = graph_mark_live(graph, true, c.live);
     bool loops = has_loop(&c);
     place_inputs(&c);

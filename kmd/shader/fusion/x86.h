@@ -4,7 +4,8 @@
 
 struct machine_code {
     uint8_t *next, *end;
+    bool is_avx512; /* or else AVX2 */
 };
 
-/* Writes the step that graph describes to code, in AVX2. NULL if it does not fit. */
+/* Writes the step that graph describes to code. NULL if it does not fit. */
 step_function *compile_x86(const struct graph *graph, struct machine_code *code);

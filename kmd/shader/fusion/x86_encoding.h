@@ -39,10 +39,11 @@ static inline struct place from_base(enum general_register base, uint32_t offset
     return (struct place){.kind = FROM_BASE, .number = (uint8_t)base, .offset = offset};
 }
 
-/* A VEX opcode: 0xPMOO for its implied prefix, map and opcode, with these flags. */
+/* A vector opcode: 0xPMOO for its implied prefix, map and opcode, with these flags. */
 enum {
     VEX_W = 1 << 16,
-    VEX_128 = 1 << 17
+    VEX_128 = 1 << 17,
+    EVEX_UNDER_K1 = 1 << 18,
 };
 enum {
     VMOVUPS_LOAD = 0x0110,
@@ -53,7 +54,13 @@ enum {
     VPSHUFD = 0x1170,
     VPBROADCASTD = 0x1258,
     VPSHIFTD_BY_IMMEDIATE = 0x1172,
-    VPXOR = 0x11ef,
+    /* AVX-512 keeps tests in mask registers, of which only this one is used. */
+    K1 = 1,
+    KMOVW_FROM_GENERAL = 0x0192 | VEX_128,
+    KMOVW_TO_GENERAL = 0x0193 | VEX_128,
+    VPMOVD2M = 0x2239,
+    VPMOVM2D = 0x2238,
+    VPBLENDMD = 0x1264 | EVEX_UNDER_K1,
 };
 #define NO_IMMEDIATE (-1)
 
@@ -92,17 +99,34 @@ static inline void put_operands(struct machine_code *code, unsigned reg, struct 
         put_u32(code, rm.offset - (uint32_t)((uintptr_t)code->next + 4 + trailing));
 }
 
-static inline void put_vex(struct machine_code *code, unsigned opcode, unsigned reg,
-                           unsigned second, struct place rm, int immediate)
+/* Both prefixes hold the upper bits of register numbers inverted. */
+static inline void put_vector(struct machine_code *code, unsigned opcode, unsigned reg,
+                              unsigned second, struct place rm, int immediate)
 {
-    bool extended_rm = rm.kind == IN_REGISTER && rm.number >= 8;
-    PUT(code, 0xc4, (uint8_t)((reg < 8) << 7 | 1 << 6 | !extended_rm << 5 | bits(opcode, 11, 8)),
-        (uint8_t)((opcode & VEX_W ? 0x80 : 0) | (~second & 15) << 3 | (opcode & VEX_128 ? 0 : 4) |
-                  bits(opcode, 13, 12)),
-        (uint8_t)opcode);
+    unsigned third = rm.kind == IN_REGISTER ? rm.number : 0;
+    uint8_t map = (uint8_t)((~reg & 8) << 4 | (~third & 24) << 2 | bits(opcode, 11, 8));
+    uint8_t form =
+        (uint8_t)((opcode & VEX_W ? 0x80 : 0) | (~second & 15) << 3 | bits(opcode, 13, 12));
+    bool whole = !(opcode & VEX_128);
+    if (code->is_avx512 && opcode != KMOVW_FROM_GENERAL && opcode != KMOVW_TO_GENERAL)
+        PUT(code, 0x62, map | (~reg & 16), form | 4,
+            (uint8_t)(whole << 6 | (~second & 16) >> 1 | (opcode & EVEX_UNDER_K1 ? K1 : 0)));
+    else
+        PUT(code, 0xc4, map, (uint8_t)(form | whole << 2));
+    PUT(code, (uint8_t)opcode);
     put_operands(code, reg, rm, immediate != NO_IMMEDIATE);
     if (immediate != NO_IMMEDIATE)
         PUT(code, (uint8_t)immediate);
+}
+
+static inline uint8_t vector_bytes(const struct machine_code *code)
+{
+    return code->is_avx512 ? 64 : 32;
+}
+
+static inline unsigned vector_registers(const struct machine_code *code)
+{
+    return code->is_avx512 ? 32 : 16;
 }
 
 static inline void put_lea(struct machine_code *code, enum general_register to,

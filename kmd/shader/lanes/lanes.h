@@ -45,6 +45,10 @@ enum {
     WORDS_F64 = 2,
 };
 
+struct kernel_shape {
+    uint8_t dst_words, src_words[3];
+};
+
 enum kernel {
 #define FLAGGED(name, ...) KERNEL_##name,
 #include "kmd/shader/lanes/kernels.inc"
@@ -52,10 +56,12 @@ enum kernel {
     KERNEL_COUNT
 };
 
+extern const struct kernel_shape kernel_shapes[KERNEL_COUNT];
+
 /* The step for kernel with these sources, a bit each, in the scalar file. NULL if there is none. */
 typedef step_function *kernel_step_finder(enum kernel kernel, unsigned scalars);
 DECLARE_WIDE(kernel_step_finder, kernel_step);
 
 /* The step for a load or a store. */
-typedef step_function *transfer_step_finder(const struct access *access);
+typedef step_function *transfer_step_finder(const struct access *access, unsigned lanes);
 DECLARE_WIDE(transfer_step_finder, transfer_step);

@@ -63,14 +63,10 @@ ALWAYS_INLINE void unpack_piece(const struct unpacking *u, enum element element,
 {
 #ifdef __F16C__
     if (element == ELEMENT_F16) {
-        const __m256i even_then_odd = _mm256_broadcastsi128_si256(
-            _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
         for (size_t lane = 0; lane < PIECE_LANES; lane += CHUNK_LANES) {
-            __m256i halves = _mm256_shuffle_epi8(load_chunk(words + lane), even_then_odd);
-            halves = _mm256_permute4x64_epi64(halves, 0xd8);
-            _mm256_store_ps(dense + lane, _mm256_cvtph_ps(_mm256_castsi256_si128(halves)));
-            _mm256_store_ps(dense + u->width + lane,
-                            _mm256_cvtph_ps(_mm256_extracti128_si256(halves, 1)));
+            chunk pairs = load_chunk(words + lane);
+            store_chunk(dense + lane, widen_low_halves(pairs));
+            store_chunk(dense + u->width + lane, widen_low_halves(MM(srli_epi32)(pairs, 16)));
         }
         return;
     }

@@ -4,6 +4,8 @@
 
 enum {
     GROUP_LANES = 16,
+    WHOLE_GROUP = (1 << GROUP_LANES) - 1,
+    WHOLE_CHUNK = (1 << CHUNK_LANES) - 1,
     CACHE_LINE = 64
 };
 
@@ -14,15 +16,13 @@ struct move {
     size_t size;
     const uint32_t *address;
     const uint32_t *upper; /* NULL in LDS */
-    struct window window;
 };
 
-/* Whole vectors, as the next step could not load one quickly from smaller stores. */
 ALWAYS_INLINE void copy_chunks(uint8_t *to, const uint8_t *from, size_t lanes)
 {
-    typedef uint32_t chunk __attribute__((vector_size(4 * CHUNK_LANES), aligned(1), may_alias));
+    typedef uint32_t words __attribute__((vector_size(4 * CHUNK_LANES), aligned(1), may_alias));
     for (size_t i = 0; i < lanes / CHUNK_LANES; i++)
-        ((chunk *)to)[i] = ((const chunk *)from)[i];
+        ((words *)to)[i] = ((const words *)from)[i];
 }
 
 ALWAYS_INLINE void move_scattered(struct move move, size_t lane, uint8_t *const at[CHUNK_LANES])
@@ -77,113 +77,175 @@ ALWAYS_INLINE void load_overlapping(struct move move, size_t lane, size_t count,
                          memory + 4 * word);
 }
 
-ALWAYS_INLINE bool has_stride(struct move move, size_t lane, size_t count, uint32_t stride)
+/* Host memory for a lane, and how many bytes of it follow. */
+struct reach {
+    uint8_t *host;
+    uint64_t room;
+};
+
+ALWAYS_INLINE bool has_stride(struct move move, size_t lane, size_t count, uint32_t stride,
+                              uint64_t room)
 {
-    const uint32_t *address = move.address + lane;
-    uint32_t length = (uint32_t)(count - 1) * stride;
-    return address[count - 1] - address[0] == length &&
-           (uint64_t)(address[0] - move.window.first) + length <= move.window.limit &&
-           is_progression(address, move.upper ? move.upper + lane : NULL, count, stride,
-                          move.window.upper);
+    const uint32_t *address = move.address + lane, *upper = move.upper ? move.upper + lane : NULL;
+    uint64_t length = (count - 1) * stride;
+    return address[count - 1] == address[0] + length && length + move.size <= room &&
+           is_progression(address, upper, count, stride, upper ? upper[0] : 0);
 }
 
-/* False, with nothing done, unless the addresses of count lanes have a pattern that moves quickly.
- */
-ALWAYS_INLINE bool move_group(struct move move, size_t lane, size_t count)
+/* False, with nothing done, unless the addresses of count lanes have a pattern that is quick. */
+ALWAYS_INLINE bool move_group(struct move move, size_t lane, size_t count, struct reach reach)
 {
     bool loads = move.transfer != TRANSFER_STORE;
-    uintptr_t memory = (uintptr_t)move.window.host + (move.address[lane] - move.window.first);
-    if (has_stride(move, lane, count, (uint32_t)move.size))
-        move_consecutive(move, lane, count, (uint8_t *)memory);
-    else if (loads && has_stride(move, lane, count, 0))
-        load_to_all(move, lane, count, (uint8_t *)memory);
-    else if (loads && move.size > 4 && has_stride(move, lane, count, 4))
-        load_overlapping(move, lane, count, (uint8_t *)memory);
+    if (likely(has_stride(move, lane, count, (uint32_t)move.size, reach.room)))
+        move_consecutive(move, lane, count, reach.host);
+    else if (loads && has_stride(move, lane, count, 0, reach.room))
+        load_to_all(move, lane, count, reach.host);
+    else if (loads && move.size > 4 && has_stride(move, lane, count, 4, reach.room))
+        load_overlapping(move, lane, count, reach.host);
     else
         return false;
 
     /* The CPU cannot look ahead to later waves, which mostly go on where this one leaves off. */
     size_t bytes = count * move.size, ahead = count == GROUP_LANES ? 2 * bytes : 4 * bytes;
     for (size_t line = 0; move.upper && line < bytes; line += CACHE_LINE)
-        __builtin_prefetch((void *)(memory + max_u64(ahead, CACHE_LINE) + line));
+        __builtin_prefetch(reach.host + max_u64(ahead, CACHE_LINE) + line);
     return true;
 }
 
-/* The lanes of a half that the window serves. */
-ALWAYS_INLINE uint32_t served_lanes(struct move move, size_t half)
-{
-    uint32_t flags[HALF_LANES];
-    FOR_HALF(i)
-    flags[i] = (move.address[half + i] - move.window.first <= move.window.limit ? UINT32_MAX : 0) &
-               (!move.upper || move.upper[half + i] == move.window.upper ? UINT32_MAX : 0);
-    return pack_flags(flags);
-}
+/* Memory that is linear in the lanes' addresses, which count from origin bytes into it. */
+struct region {
+    uintptr_t host;
+    uint64_t size, origin;
+};
 
-ALWAYS_INLINE uint8_t *item_of(struct move move, size_t lane)
+ALWAYS_INLINE bool move_group_in(struct move move, size_t lane, size_t count, struct region region)
 {
-    /* Loading each address again is quicker than taking a vector of them apart. */
-    return move.window.host + (((const volatile uint32_t *)move.address)[lane] - move.window.first);
-}
-
-/* Moves those of lanes that the window serves, in any pattern, and returns the others. */
-ALWAYS_INLINE uint64_t move_served(struct move move, uint64_t lanes)
-{
-    uint64_t served = served_lanes(move, 0);
-    if (move.lanes == MAX_LANES)
-        served |= (uint64_t)served_lanes(move, HALF_LANES) << HALF_LANES;
-    served &= lanes;
-    uint64_t rest = served;
-    for (size_t lane = 0; lane < move.lanes && (rest >> lane & 0xff) == 0xff; lane += CHUNK_LANES) {
-        uint8_t *at[CHUNK_LANES];
-#pragma GCC unroll 8
-        for (size_t i = 0; i < CHUNK_LANES; i++)
-            at[i] = item_of(move, lane + i);
-        move_scattered(move, lane, at);
-        rest ^= (uint64_t)0xff << lane;
-    }
-    FOR_EACH_LANE_IN(lane, rest)
-    move_item(move.rows + lane, move.lanes, item_of(move, lane), move.transfer, move.size);
-    return lanes ^ served;
+    uint64_t into = move.upper ? region.origin + join_u64(move.address[lane], move.upper[lane])
+                               : (uint32_t)region.origin + move.address[lane];
+    return likely(into < region.size) &&
+           move_group(move, lane, count,
+                      (struct reach){(uint8_t *)(region.host + into), region.size - into});
 }
 
 /* Returns the lanes that are left. Tiles make groups regular where the whole wave is not. */
-ALWAYS_INLINE uint64_t move_regular(struct move move, uint64_t active, size_t lanes)
+ALWAYS_INLINE uint64_t move_groups(struct move move, uint64_t active, struct region region)
 {
-    move.lanes = lanes;
-    if (active == UINT64_MAX >> (MAX_LANES - lanes) && move_group(move, 0, lanes))
-        return 0;
-    for (size_t lane = 0; lane < lanes; lane += GROUP_LANES) {
-        uint64_t group = active >> lane & 0xffff;
-        if (group == 0xffff && move_group(move, lane, GROUP_LANES))
-            active ^= group << lane;
-        else if (group)
-            break; /* stores must stay in the order of their lanes */
+    for (; active; active &= ~((uint64_t)WHOLE_GROUP << __builtin_ctzll(active))) {
+        size_t lane = (size_t)__builtin_ctzll(active) & -GROUP_LANES;
+        /* It stops at the first that is not, as stores must stay in the order of their lanes. */
+        if ((active >> lane & WHOLE_GROUP) != WHOLE_GROUP ||
+            !move_group_in(move, lane, GROUP_LANES, region))
+            break;
     }
     return active;
 }
 
-ALWAYS_INLINE struct step *run_transfer(struct wave *wave, struct step *step, bool in_lds,
-                                        enum transfer transfer, size_t size)
+/* The lanes of a half that the window serves, and their offsets in it. */
+ALWAYS_INLINE uint32_t served_lanes(struct move move, struct window window, size_t half,
+                                    uint32_t *offsets)
 {
+    uint32_t flags[HALF_LANES];
+    FOR_HALF(i)
+    {
+        offsets[half + i] = move.address[half + i] - window.first;
+        flags[i] = (offsets[half + i] <= window.limit ? UINT32_MAX : 0) &
+                   (!move.upper || move.upper[half + i] == window.upper ? UINT32_MAX : 0);
+    }
+    return pack_flags(flags);
+}
+
+/* Moves those of lanes that the window serves, in any pattern, and returns the others. */
+ALWAYS_INLINE uint64_t move_served(struct move move, uint64_t lanes, struct window window,
+                                   uint32_t offsets[MAX_LANES])
+{
+    uint64_t served = served_lanes(move, window, 0, offsets);
+    if (move.lanes == MAX_LANES)
+        served |= (uint64_t)served_lanes(move, window, HALF_LANES, offsets) << HALF_LANES;
+    served &= lanes;
+    /* Loading each offset again is quicker than taking a vector of them apart. */
+    const volatile uint32_t *offset = offsets;
+    uint64_t rest = served;
+    for (size_t lane = 0; lane < move.lanes && (rest >> lane & WHOLE_CHUNK) == WHOLE_CHUNK;
+         lane += CHUNK_LANES) {
+        uint8_t *at[CHUNK_LANES];
+#pragma GCC unroll 16
+        for (size_t i = 0; i < CHUNK_LANES; i++)
+            at[i] = window.host + offset[lane + i];
+        move_scattered(move, lane, at);
+        rest ^= (uint64_t)WHOLE_CHUNK << lane;
+    }
+    FOR_EACH_LANE_IN(lane, rest)
+    move_item(move.rows + lane, move.lanes, window.host + offset[lane], move.transfer, move.size);
+    return lanes ^ served;
+}
+
+/* What a step's function is compiled for. */
+struct kind {
+    bool in_lds;
+    enum transfer transfer;
+    size_t size;
+};
+
+ALWAYS_INLINE struct move open_move(struct wave *wave, const struct step *step, struct kind kind)
+{
+    return (struct move){data_rows(wave, step, kind.transfer),
+                         wave->lanes,
+                         kind.transfer,
+                         kind.size,
+                         row_at(wave, step->src[0]),
+                         kind.in_lds ? NULL : row_at(wave, step->access.upper)};
+}
+
+/* LDS, or the span that served the step last. No aperture is in one, so flat addresses will do. */
+ALWAYS_INLINE struct region usual_region(struct wave *wave, const struct step *step,
+                                         struct kind kind)
+{
+    const struct access *access = &step->access;
+    if (kind.in_lds)
+        return (struct region){(uintptr_t)wave->lds, wave->lds_size, (uint64_t)access->offset};
+    const struct memory_span *span = &wave->engine->spans[access->span_hint];
+    bool allowed = span->access & (kind.transfer == TRANSFER_STORE ? MEMORY_WRITE : MEMORY_READ);
+    return (struct region){(uintptr_t)span->host, allowed ? span->size : 0,
+                           scalar_pair(wave, access->base) + (uint64_t)access->offset -
+                               span->start};
+}
+
+/*
+ * A step tries these three in turn. They are functions of their own, so that the usual cases do not
+ * pay for the registers and stack of the others.
+ */
+ALWAYS_INLINE bool move_whole_wave(struct wave *wave, struct step *step, struct kind kind,
+                                   size_t lanes)
+{
+    struct move move = open_move(wave, step, kind);
+    move.lanes = lanes;
+    const uint32_t *mask = &wave->scalar[step->mask];
+    return likely((mask[0] & mask[lanes / MAX_LANES]) == UINT32_MAX) &&
+           move_group_in(move, 0, lanes, usual_region(wave, step, kind));
+}
+
+ALWAYS_INLINE uint64_t move_in_groups(struct wave *wave, struct step *step, struct kind kind)
+{
+    return move_groups(open_move(wave, step, kind), lane_mask(wave, step->mask),
+                       usual_region(wave, step, kind));
+}
+
+ALWAYS_INLINE struct step *move_in_window(struct wave *wave, struct step *step, struct kind kind,
+                                          uint64_t active)
+{
+    struct move move = open_move(wave, step, kind);
     struct access *access = &step->access;
-    uint64_t active = lane_mask(wave, step->mask);
-    if (unlikely(!active))
-        return next_step(wave, step);
-
-    const uint32_t *address = row_at(wave, step->src[0]), *upper = row_at(wave, access->upper);
     unsigned first = (unsigned)__builtin_ctzll(active);
-    struct window window = in_lds ? lds_window(wave, access, 0)
+    struct window window = kind.in_lds ? lds_window(wave, access, 0)
                            : likely(access->space == SPACE_GLOBAL)
-                               ? global_window(wave, access, address[first], upper[first])
+                               ? global_window(wave, access, move.address[first], move.upper[first])
                                : open_window(wave, step, first);
-    if (unlikely(!window.host))
-        return transfer_lanes(wave, step, active);
-
-    struct move move = {data_rows(wave, step, transfer), wave->lanes, transfer, size, address,
-                        in_lds ? NULL : upper,           window};
-    active = move.lanes == MAX_LANES ? move_regular(move, active, MAX_LANES)
-                                     : move_regular(move, active, HALF_LANES);
-    active = active ? move_served(move, active) : 0;
+    if (window.host && !kind.in_lds && access->space == SPACE_BUFFER)
+        active = move_groups(move, active,
+                             (struct region){(uintptr_t)window.host, window.limit + kind.size,
+                                             -join_u64(window.first, window.upper)});
+    if (window.host && active)
+        active = move_served(move, active, window, wave->offsets);
     return likely(!active) ? next_step(wave, step) : transfer_lanes(wave, step, active);
 }
 
@@ -194,22 +256,50 @@ ALWAYS_INLINE struct step *run_transfer(struct wave *wave, struct step *step, bo
     X(STORE, 1) X(STORE, 2) X(STORE, 4) X(STORE, 8) X(STORE, 12) X(STORE, 16)
 /* clang-format on */
 
-#define DEFINE_STEPS(transfer, size)                                                               \
-    static struct step *lds_##transfer##_##size(struct wave *wave, struct step *step)              \
+#define DEFINE_STEPS_FOR(name, ...)                                                                \
+    __attribute__((noinline)) static struct step *name##_in_window(                                \
+        struct wave *wave, struct step *step, uint64_t active)                                     \
     {                                                                                              \
-        return run_transfer(wave, step, true, TRANSFER_##transfer, size);                          \
+        return move_in_window(wave, step, __VA_ARGS__, active);                                    \
     }                                                                                              \
-    static struct step *memory_##transfer##_##size(struct wave *wave, struct step *step)           \
+    __attribute__((noinline)) static struct step *name##_in_groups(struct wave *wave,              \
+                                                                   struct step *step)              \
     {                                                                                              \
-        return run_transfer(wave, step, false, TRANSFER_##transfer, size);                         \
+        uint64_t left = move_in_groups(wave, step, __VA_ARGS__);                                   \
+        return left ? name##_in_window(wave, step, left) : next_step(wave, step);                  \
+    }                                                                                              \
+    static struct step *name##_32(struct wave *wave, struct step *step)                            \
+    {                                                                                              \
+        return move_whole_wave(wave, step, __VA_ARGS__, HALF_LANES)                                \
+                   ? next_step(wave, step)                                                         \
+                   : name##_in_groups(wave, step);                                                 \
+    }                                                                                              \
+    static struct step *name##_64(struct wave *wave, struct step *step)                            \
+    {                                                                                              \
+        return move_whole_wave(wave, step, __VA_ARGS__, MAX_LANES) ? next_step(wave, step)         \
+                                                                   : name##_in_groups(wave, step); \
+    }
+
+#define DEFINE_STEPS(transfer, size)                                                               \
+    DEFINE_STEPS_FOR(lds_##transfer##_##size, (struct kind){true, TRANSFER_##transfer, size})      \
+    DEFINE_STEPS_FOR(memory_##transfer##_##size, (struct kind){false, TRANSFER_##transfer, size})  \
+    static struct step *other_##transfer##_##size(struct wave *wave, struct step *step)            \
+    {                                                                                              \
+        uint64_t active = lane_mask(wave, step->mask);                                             \
+        return active ? memory_##transfer##_##size##_in_window(wave, step, active)                 \
+                      : next_step(wave, step);                                                     \
     }
 FOR_EACH_TRANSFER(DEFINE_STEPS)
 
-step_function *WIDE(transfer_step)(const struct access *access)
+step_function *WIDE(transfer_step)(const struct access *access, unsigned lanes)
 {
+    bool is_linear = access->space == SPACE_GLOBAL || access->space == SPACE_FLAT;
+#define FOR_LANES(name) (lanes == MAX_LANES ? name##_64 : name##_32)
 #define CHOOSE(kind, bytes)                                                                        \
     if (access->transfer == TRANSFER_##kind && access->size == (bytes))                            \
-        return access->space == SPACE_LDS ? lds_##kind##_##bytes : memory_##kind##_##bytes;
+        return access->space == SPACE_LDS ? FOR_LANES(lds_##kind##_##bytes)                        \
+               : is_linear                ? FOR_LANES(memory_##kind##_##bytes)                     \
+                                          : other_##kind##_##bytes;
     FOR_EACH_TRANSFER(CHOOSE)
     return atomic_step;
 }

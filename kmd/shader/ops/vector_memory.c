@@ -33,7 +33,7 @@ static unsigned words_of(const struct access *access)
 
 static struct step *emit_access(struct translator *t, const struct request *request)
 {
-    struct step *step = emit(t, BY_WIDTH(t->width, transfer_step)(&request->access));
+    struct step *step = emit(t, BY_WIDTH(t->width, transfer_step)(&request->access, t->lanes));
     step->access = request->access;
     step->role = request->access.transfer == TRANSFER_ATOMIC ? ROLE_OPAQUE : ROLE_TRANSFER;
     step->dst = ROW_SPILL;

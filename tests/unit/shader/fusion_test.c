@@ -129,9 +129,9 @@ static struct step *stop(struct wave *wave, struct step *step)
 }
 
 /* Half of the blocks use few shapes, which makes for long runs. */
-static void translate_random_block(struct translator *t, unsigned lanes)
+static void translate_random_block(struct translator *t, enum lane_width width, unsigned lanes)
 {
-    translator_begin(t, isa_by_id(ISA_GFX1100), host_lane_width(WIDTH_BEST), lanes, 0xf0, 0);
+    translator_begin(t, isa_by_id(ISA_GFX1100), width, lanes, 0xf0, 0);
     unsigned spread = 2 + random_below(BANK - 1), kinds = random_below(2) ? ARRAY_SIZE(shapes) : 8;
     unsigned first = random_below(ARRAY_SIZE(shapes) - kinds + 1);
     for (unsigned count = 1 + random_below(80); count && translator_has_room(t); count--) {
@@ -169,14 +169,13 @@ static void forget_nan_bits(struct wave *wave)
             wave->vector[i] = wave->vector[i + lanes] = UINT32_MAX;
 }
 
-static void fused_blocks_give_the_same_registers(void **state)
+static void fused_blocks_give_the_same_registers(enum lane_width width)
 {
-    (void)state;
     static struct step block[MAX_BLOCK_STEPS + 1];
     static uint8_t lds[2][LDS_SIZE];
-    struct fuser *fuser = fuser_create(host_lane_width(WIDTH_BEST));
-    if (host_lane_width(WIDTH_BEST) == WIDTH_BASELINE)
+    if (host_lane_width(width) != width)
         skip();
+    struct fuser *fuser = fuser_create(width);
     struct translator *t = translator_create();
     struct wave *waves[2] = {wave_allocate(), wave_allocate()};
     assert_true(fuser && t && waves[0] && waves[1]);
@@ -185,7 +184,7 @@ static void fused_blocks_give_the_same_registers(void **state)
     for (uint64_t number = 0; number < BLOCKS; number++) {
         unsigned lanes = number % 2 ? MAX_LANES : HALF_LANES;
         seed = number;
-        translate_random_block(t, lanes);
+        translate_random_block(t, width, lanes);
         memcpy(block + 1, t->steps, t->step_count * sizeof(*block));
         fuse_block(fuser, block, t->step_count, lanes);
         plain_steps += t->step_count;
@@ -216,8 +215,20 @@ static void fused_blocks_give_the_same_registers(void **state)
     fuser_destroy(fuser);
 }
 
+static void in_avx2(void **state)
+{
+    (void)state;
+    fused_blocks_give_the_same_registers(WIDTH_AVX2);
+}
+
+static void in_avx512(void **state)
+{
+    (void)state;
+    fused_blocks_give_the_same_registers(WIDTH_AVX512);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(fused_blocks_give_the_same_registers)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(in_avx2), cmocka_unit_test(in_avx512)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
