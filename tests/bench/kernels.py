@@ -13,7 +13,8 @@ from table import Row, Target, at_most, duration, time_row
 
 SOURCE = HERE / "opencl/kernels.cl"
 KERNELS = ("triad", "stencil", "hash", "transcendental", "reduce", "scan", "gemm", "mandelbrot",
-           "histogram", "transpose", "nbody", "sparse", "ode_f64", "blend_u8")
+           "histogram", "transpose", "nbody", "sparse", "ode_f64", "blend_u8", "unit_vectors",
+           "max_pool")
 MATRIX_INSTRUCTIONS = {"mi300x": "MFMA", "rx7900xtx": "WMMA"}
 
 

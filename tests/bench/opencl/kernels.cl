@@ -182,6 +182,20 @@ kernel void blend_u8(global uchar4 *out, global const uchar4 *top, global const 
     out[i] = convert_uchar4((over * over.w + under * (255 - over.w) + 127) / 255);
 }
 
+kernel void unit_vectors(global float2 *out, global const float *x, global const float *y)
+{
+    size_t i = get_global_id(0);
+    float length = sqrt(x[i] * x[i] + y[i] * y[i]);
+    out[i] = (float2)(x[i] / length, y[i] / length);
+}
+
+kernel void max_pool(global float *out, global const float *in, int width)
+{
+    int x = get_global_id(0), y = get_global_id(1);
+    global const float *top = in + 4 * y * width + 2 * x, *bottom = top + 2 * width;
+    out[y * width + x] = fmax(fmax(top[0], top[1]), fmax(bottom[0], bottom[1]));
+}
+
 // c = a times the transpose of b, with the matrix cores. Each wave makes 16 rows of 64 columns, and
 // each of its lanes holds DEPTH consecutive elements of a row of a or b.
 #if defined(TARGET_gfx942)

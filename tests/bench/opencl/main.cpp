@@ -137,6 +137,18 @@ void blend_u8(Run &run)
     run.kernel<uint8_t>(4 * n, line(n), 2, random<uint8_t>(4 * n), random<uint8_t>(4 * n));
 }
 
+void unit_vectors(Run &run)
+{
+    const unsigned n = run.count(8 * MEGA);
+    run.kernel<float>(2 * n, line(n), 2, random<float>(n), random<float>(n));
+}
+
+void max_pool(Run &run)
+{
+    const unsigned n = run.side(2048);
+    run.kernel<float>(n * n, square(n), 4, random<float>(4 * n * n), n);
+}
+
 void multiply_rows(float *__restrict c, const float *a, const float *b, size_t rows, size_t n)
 {
     std::fill_n(c, rows * n, 0);
@@ -201,7 +213,8 @@ int main(int argc, char **argv) // NOLINT(bugprone-exception-escape): it ends th
         NAMED(empty),          NAMED(triad),     NAMED(stencil),   NAMED(hash),
         NAMED(transcendental), NAMED(reduce),    NAMED(scan),      NAMED(gemm),
         NAMED(mandelbrot),     NAMED(histogram), NAMED(transpose), NAMED(nbody),
-        NAMED(sparse),         NAMED(ode_f64),   NAMED(blend_u8),  NAMED(matrix)};
+        NAMED(sparse),         NAMED(ode_f64),   NAMED(blend_u8),  NAMED(unit_vectors),
+        NAMED(max_pool),       NAMED(matrix)};
     const std::vector<std::string> arguments(argv, argv + argc);
     const Device device(arguments[1], arguments[2]);
     for (const std::string &name : std::span(arguments).subspan(7)) {
