@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/queue.h>
 
 #define FIRST_OTHER_ID ((uint32_t)1 << 30)
@@ -59,9 +58,10 @@ static _Atomic uint64_t *slot(const struct event_table *table, uint32_t id)
 
 static void install_page(struct event_table *table, struct buffer *page, uint32_t usable_slots)
 {
-    memset(page->host, 0xff, PAGE_BYTES);
     table->page = page;
     table->usable_slots = usable_slots;
+    for (uint32_t id = 0; id < KFD_EVENT_SLOTS; id++)
+        atomic_store_explicit(slot(table, id), UNSIGNALLED, memory_order_relaxed);
 }
 
 static int adopt_page(struct kfd_process *process, uint64_t handle)
