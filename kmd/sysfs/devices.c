@@ -162,6 +162,7 @@ static void put_module(struct writer *writer, const struct machine *machine)
     enter(writer, "/sys/module/amdgpu/parameters");
     put_line(writer, "noretry", "%d", machine->xnack ? 0 : -1);
     put_line(writer, "cwsr_enable", "1");
+    put_line(writer, "emu_mode", "0");
     put_line(writer, "sched_policy", "0");
     enter(writer, "/sys/module/amdgpu/drivers");
     put_link(writer, "pci:amdgpu", path_of(DRIVER_DIRECTORY));
