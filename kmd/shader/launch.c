@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kmd/shader/engine.h"
+#include "kmd/shader/lanes/lanes.h"
 #include "kmd/shader/pool.h"
 
 enum {
@@ -217,6 +218,8 @@ void wave_launch(struct wave *wave, struct workgroup *workgroup, unsigned index)
     set_scalars(wave, engine);
     set_scalar_pair(wave, CODE_EXEC,
                     UINT64_MAX >> (MAX_LANES - min_u64(workgroup->item_count - first, lanes)));
+    half_copier *copy_half = BY_WIDTH(engine->core->width, copy_half);
     for (size_t n = 0; n < engine->id_rows; n++)
-        memcpy(&wave->vector[n * lanes], &engine->ids[n][first], lanes * sizeof(uint32_t));
+        for (size_t lane = 0; lane < lanes; lane += HALF_LANES)
+            copy_half(&wave->vector[n * lanes + lane], &engine->ids[n][first + lane]);
 }

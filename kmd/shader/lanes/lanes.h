@@ -65,3 +65,8 @@ DECLARE_WIDE(kernel_step_finder, kernel_step);
 /* The step for a load or a store. */
 typedef step_function *transfer_step_finder(const struct access *access, unsigned lanes);
 DECLARE_WIDE(transfer_step_finder, transfer_step);
+
+/* Copies half a wave's lanes in vectors as wide as those that will read them, which spares a stall.
+ */
+typedef void half_copier(uint32_t *to, const uint32_t *from);
+DECLARE_WIDE(half_copier, copy_half);

@@ -25,6 +25,11 @@ ALWAYS_INLINE void copy_chunks(uint8_t *to, const uint8_t *from, size_t lanes)
         ((words *)to)[i] = ((const words *)from)[i];
 }
 
+void WIDE(copy_half)(uint32_t *to, const uint32_t *from)
+{
+    copy_chunks((uint8_t *)to, (const uint8_t *)from, HALF_LANES);
+}
+
 ALWAYS_INLINE void move_scattered(struct move move, size_t lane, uint8_t *const at[CHUNK_LANES])
 {
     if (move.size >= 4 && move.transfer == TRANSFER_STORE)
@@ -130,14 +135,13 @@ ALWAYS_INLINE bool move_group_in(struct move move, size_t lane, size_t count, st
 /* Returns the lanes that are left. Tiles make groups regular where the whole wave is not. */
 ALWAYS_INLINE uint64_t move_groups(struct move move, uint64_t active, struct region region)
 {
-    for (; active; active &= ~((uint64_t)WHOLE_GROUP << __builtin_ctzll(active))) {
-        size_t lane = (size_t)__builtin_ctzll(active) & -GROUP_LANES;
+    for (size_t lane = 0; lane < move.lanes; lane += GROUP_LANES) {
+        uint64_t group = active >> lane & WHOLE_GROUP;
         /* It stops at the first that is not, as stores must stay in the order of their lanes. */
-        if ((active >> lane & WHOLE_GROUP) != WHOLE_GROUP ||
-            !move_group_in(move, lane, GROUP_LANES, region))
-            break;
+        if (group == WHOLE_GROUP ? !move_group_in(move, lane, GROUP_LANES, region) : group != 0)
+            return active >> lane << lane;
     }
-    return active;
+    return 0;
 }
 
 /* The lanes of a half that the window serves, and their offsets in it. */
