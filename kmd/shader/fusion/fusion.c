@@ -100,9 +100,25 @@ static bool may_overtake(const struct fuser *fuser, unsigned first)
     return true;
 }
 
-static bool delay(struct fuser *fuser, const struct step *step)
+/* Whether a scalar load may go before the run, which leaves what reads it free to join. */
+static bool may_lead(const struct fuser *fuser, const struct footprint *load)
+{
+    const struct graph *graph = &fuser->graph;
+    for (const struct node *node = graph->nodes; node < &graph->nodes[graph->count]; node++)
+        if ((node->kind == NODE_STORE_WORD && footprint_reads(load, node->value)) ||
+            ((node->kind == NODE_STORE_WORD || node->kind == NODE_WORD) &&
+             footprint_writes(load, node->value)))
+            return false;
+    return fuser->delayed_count == 0;
+}
+
+static bool set_aside(struct fuser *fuser, const struct step *step)
 {
     struct footprint footprint = footprint_of(step, fuser->graph.lanes);
+    if (step->role == ROLE_SCALAR_LOAD && may_lead(fuser, &footprint)) {
+        fuser->steps[fuser->step_count++] = *step;
+        return true;
+    }
     bool is_scalar = step->role >= ROLE_SCALAR && step->role < ROLE_KERNEL;
     if (!footprint.is_known || is_scalar || fuser->delayed_count == MAX_DELAYED)
         return false;
@@ -119,7 +135,7 @@ static bool extend_run(struct fuser *fuser, const struct step *step)
     bool live[MAX_NODES];
     graph->read_count = 0;
     if (!add_recipe(graph, step))
-        return delay(fuser, step);
+        return set_aside(fuser, step);
     if (!graph->failed && may_overtake(fuser, count) &&
         (step->flag_out == SCALAR_SINK || graph_mark_live(graph, true, live) <= MAX_PACKS))
         return true;

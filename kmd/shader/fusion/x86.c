@@ -79,6 +79,7 @@ struct compiler {
     const struct graph *graph;
     struct machine_code *code;
     bool live[MAX_NODES];
+    bool feeds_loop[MAX_NODES];
     bool masked;
     enum phase phase;
     node_id at;                   /* the node being compiled */
@@ -102,6 +103,14 @@ static int register_of(const struct compiler *c, node_id id)
     return -1;
 }
 
+/* An instruction that makes or moves the value id. Only what the loop needs takes a whole vector.
+ */
+static void put_for(struct compiler *c, node_id id, unsigned opcode, unsigned reg, unsigned second,
+                    struct place rm, int immediate)
+{
+    put_vector(c->code, c->feeds_loop[id] ? opcode : opcode | VEX_128, reg, second, rm, immediate);
+}
+
 static struct place new_slot(struct compiler *c)
 {
     return from_base(RDI, (uint32_t)offsetof(struct wave, slots[c->slots++]));
@@ -112,7 +121,7 @@ static void save(struct compiler *c, unsigned number)
     node_id id = c->holds[number];
     if (id && c->last_use[id] >= c->at && c->home[id].kind == NOWHERE) {
         c->home[id] = new_slot(c);
-        put_vector(c->code, VMOVUPS_STORE, number, 0, c->home[id], NO_IMMEDIATE);
+        put_for(c, id, VMOVUPS_STORE, number, 0, c->home[id], NO_IMMEDIATE);
     }
     c->holds[number] = 0;
 }
@@ -156,8 +165,8 @@ static unsigned load(struct compiler *c, node_id id)
     int number = register_of(c, id);
     if (number < 0) {
         number = (int)take_register(c);
-        put_vector(c->code, c->home[id].is_word ? VPBROADCASTD : VMOVUPS_LOAD, (unsigned)number, 0,
-                   c->home[id], NO_IMMEDIATE);
+        put_for(c, id, c->home[id].is_word ? VPBROADCASTD : VMOVUPS_LOAD, (unsigned)number, 0,
+                c->home[id], NO_IMMEDIATE);
         c->holds[number] = id;
     }
     c->locked |= 1U << number;
@@ -208,11 +217,11 @@ static void compile_fused(struct compiler *c, const struct node *node, unsigned 
     unsigned result = load(c, target);
     if (c->pinned >> result & 1 || (!dies_here(c, target) && c->home[target].kind == NOWHERE)) {
         unsigned copy = take_register(c);
-        put_vector(c->code, VMOVUPS_LOAD, copy, 0, in_register(result), NO_IMMEDIATE);
+        put_for(c, c->at, VMOVUPS_LOAD, copy, 0, in_register(result), NO_IMMEDIATE);
         result = copy;
     }
     c->holds[result] = c->at;
-    put_vector(c->code, opcode + (onto_addend ? 0x10 : 0), result, second, third, NO_IMMEDIATE);
+    put_for(c, c->at, opcode + (onto_addend ? 0x10 : 0), result, second, third, NO_IMMEDIATE);
 }
 
 static bool shifts_by_constant(const struct graph *graph, const struct node *node)
@@ -223,7 +232,7 @@ static bool shifts_by_constant(const struct graph *graph, const struct node *nod
 static void load_k1(struct compiler *c, node_id id)
 {
     if (c->in_k1 != id)
-        put_vector(c->code, VPMOVD2M, K1, 0, in_register(load(c, id)), NO_IMMEDIATE);
+        put_for(c, id, VPMOVD2M, K1, 0, in_register(load(c, id)), NO_IMMEDIATE);
     c->in_k1 = id;
 }
 
@@ -235,8 +244,8 @@ static void compile_with_k1(struct compiler *c, const struct node *node, const s
     unsigned first = load(c, node->in[picks ? 2 : 0]);
     struct place second = operand(c, node->in[1]);
     if (form->shape == TEST) {
-        put_vector(c->code, form->opcode, K1, first, second, form->immediate);
-        put_vector(c->code, VPMOVM2D, result_register(c), 0, in_register(K1), NO_IMMEDIATE);
+        put_for(c, c->at, form->opcode, K1, first, second, form->immediate);
+        put_for(c, c->at, VPMOVM2D, result_register(c), 0, in_register(K1), NO_IMMEDIATE);
         c->in_k1 = c->at;
         return;
     }
@@ -245,7 +254,7 @@ static void compile_with_k1(struct compiler *c, const struct node *node, const s
         put_vector(c->code, KMOVW_FROM_GENERAL, K1, 0, in_register(RAX), NO_IMMEDIATE);
         c->in_k1 = 0;
     }
-    put_vector(c->code, VPBLENDMD, result_register(c), first, second, NO_IMMEDIATE);
+    put_for(c, c->at, VPBLENDMD, result_register(c), first, second, NO_IMMEDIATE);
 }
 
 static void compile_primitive(struct compiler *c, const struct node *node)
@@ -258,22 +267,22 @@ static void compile_primitive(struct compiler *c, const struct node *node)
         compile_fused(c, node, form->opcode);
     } else if (form->shape == ONE_SOURCE) {
         struct place source = operand(c, node->in[0]);
-        put_vector(c->code, form->opcode, result_register(c), 0, source, form->immediate);
+        put_for(c, c->at, form->opcode, result_register(c), 0, source, form->immediate);
     } else if (form->shape == BLEND) {
         unsigned mask = load(c, node->in[0]), otherwise = load(c, node->in[2]);
         struct place chosen = operand(c, node->in[1]);
-        put_vector(c->code, form->opcode, result_register(c), otherwise, chosen, (int)mask << 4);
+        put_for(c, c->at, form->opcode, result_register(c), otherwise, chosen, (int)mask << 4);
     } else if (shifts_by_constant(c->graph, node)) {
         struct place source = in_register(load(c, node->in[0]));
-        put_vector(c->code, VPSHIFTD_BY_IMMEDIATE, (unsigned)form->immediate, result_register(c),
-                   source, (int)min_u64(c->graph->nodes[node->in[1]].value, 32));
+        put_for(c, c->at, VPSHIFTD_BY_IMMEDIATE, (unsigned)form->immediate, result_register(c),
+                source, (int)min_u64(c->graph->nodes[node->in[1]].value, 32));
     } else {
         bool exchange = form->shape == EXCHANGED ||
                         (form->shape == COMMUTING && stays_in_memory(c, node->in[0]));
         unsigned first = load(c, node->in[exchange]);
         struct place second = operand(c, node->in[!exchange]);
-        put_vector(c->code, form->opcode, result_register(c), first, second,
-                   form->shape == SHIFT ? NO_IMMEDIATE : form->immediate);
+        put_for(c, c->at, form->opcode, result_register(c), first, second,
+                form->shape == SHIFT ? NO_IMMEDIATE : form->immediate);
     }
 }
 
@@ -326,7 +335,7 @@ static void compile_packed(struct compiler *c, const struct node *node)
     struct place bits = in_register(pack_register(c, node->in[0]));
     put_vector(c->code, VMOVQ_FROM_GENERAL, result, 0, bits, NO_IMMEDIATE);
     /* What comes after the loop only ends in words, so the first two lanes are enough. */
-    put_vector(c->code, VPSHUFD, result, 0, in_register(result), node->value ? 0x55 : 0);
+    put_for(c, c->at, VPSHUFD, result, 0, in_register(result), node->value ? 0x55 : 0);
 }
 
 static void find_uses(struct compiler *c)
@@ -446,19 +455,25 @@ static void place_inputs(struct compiler *c)
     }
 }
 
-static bool has_loop(const struct compiler *c)
+/* Returns whether there is a loop. */
+static bool mark_what_feeds_loop(struct compiler *c)
 {
-    for (unsigned id = 1; id < c->graph->count; id++)
-        if (c->live[id] && c->graph->nodes[id].phase == PHASE_LOOP)
-            return true;
-    return false;
+    bool loops = false;
+    for (unsigned id = c->graph->count; --id;) {
+        const struct node *node = &c->graph->nodes[id];
+        c->feeds_loop[id] |= c->live[id] && node->phase == PHASE_LOOP;
+        for (unsigned n = 0; n < 3; n++)
+            c->feeds_loop[node->in[n]] |= c->feeds_loop[id];
+        loops |= c->feeds_loop[id];
+    }
+    return loops;
 }
 
 step_function *compile_x86(const struct graph *graph, struct machine_code *code)
 {
     struct compiler c = {.graph = graph, .code = code, .registers = vector_registers(code)};
     unsigned packs = graph_mark_live(graph, true, c.live);
-    bool loops = has_loop(&c);
+    bool loops = mark_what_feeds_loop(&c);
     place_inputs(&c);
     uint8_t *entry = code->next, *unless_full = NULL;
 

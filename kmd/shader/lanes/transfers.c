@@ -97,6 +97,15 @@ ALWAYS_INLINE bool has_stride(struct move move, size_t lane, size_t count, uint3
            is_progression(address, upper, count, stride, upper ? upper[0] : 0);
 }
 
+/* A first look, at only the ends. */
+ALWAYS_INLINE bool may_have_pattern(struct move move, size_t lane, size_t count)
+{
+    uint32_t length = move.address[lane + count - 1] - move.address[lane];
+    bool loads = move.transfer != TRANSFER_STORE;
+    return likely(length == (count - 1) * move.size) || (loads && length == 0) ||
+           (loads && move.size > 4 && length == (count - 1) * 4);
+}
+
 /* False, with nothing done, unless the addresses of count lanes have a pattern that is quick. */
 ALWAYS_INLINE bool move_group(struct move move, size_t lane, size_t count, struct reach reach)
 {
@@ -224,14 +233,18 @@ ALWAYS_INLINE bool move_whole_wave(struct wave *wave, struct step *step, struct 
     struct move move = open_move(wave, step, kind);
     move.lanes = lanes;
     const uint32_t *mask = &wave->scalar[step->mask];
-    return likely((mask[0] & mask[lanes / MAX_LANES]) == UINT32_MAX) &&
+    return may_have_pattern(move, 0, lanes) &&
+           likely((mask[0] & mask[lanes / MAX_LANES]) == UINT32_MAX) &&
            move_group_in(move, 0, lanes, usual_region(wave, step, kind));
 }
 
 ALWAYS_INLINE uint64_t move_in_groups(struct wave *wave, struct step *step, struct kind kind)
 {
-    return move_groups(open_move(wave, step, kind), lane_mask(wave, step->mask),
-                       usual_region(wave, step, kind));
+    struct move move = open_move(wave, step, kind);
+    uint64_t active = lane_mask(wave, step->mask);
+    if (active & 1 && !may_have_pattern(move, 0, GROUP_LANES))
+        return active;
+    return move_groups(move, active, usual_region(wave, step, kind));
 }
 
 ALWAYS_INLINE struct step *move_in_window(struct wave *wave, struct step *step, struct kind kind,

@@ -14,7 +14,7 @@
 
 /* Floats have registers of their own, as a NaN's bits may differ. There are enough to spill. */
 enum {
-    BLOCKS = 1500,
+    BLOCKS = 2000,
     SINGLES = 32,
     DOUBLES = 56,
     BANK = 22,
@@ -55,6 +55,7 @@ static const struct shape {
     {"s_add_u32", FORMAT_SOP2, "sss"},        {"s_addc_u32", FORMAT_SOP2, "sss"},
     {"s_mul_hi_u32", FORMAT_SOP2, "sss"},     {"s_lshl_b64", FORMAT_SOP2, "SSs"},
     {"s_cselect_b32", FORMAT_SOP2, "sss"},    {"s_cmp_lt_i32", FORMAT_SOPC, "-ss"},
+    {"s_load_b32", FORMAT_SMEM, "sSs"},       {"s_load_b64", FORMAT_SMEM, "SS-"},
     {"ds_load_b64", FORMAT_DS, "Vv"},         {"ds_load_u16_d16", FORMAT_DS, "vv"},
     {"ds_store_b32", FORMAT_DS, "-vv"},       {"ds_store_b8_d16_hi", FORMAT_DS, "-vv"},
 };
@@ -118,7 +119,10 @@ static struct instruction random_instruction(const struct shape *shape, unsigned
     for (unsigned n = 0; n < 3; n++)
         instruction.src[n] = random_operand(shape->operands[n + 1], spread);
     instruction.memory.address = instruction.src[0];
-    instruction.memory.data[0] = instruction.src[1];
+    instruction.memory.data[0] =
+        shape->format == FORMAT_SMEM ? instruction.dst : instruction.src[1];
+    instruction.memory.base = instruction.src[0];
+    instruction.memory.scalar_offset = instruction.src[1];
     return instruction;
 }
 
@@ -159,6 +163,27 @@ static void randomise(struct wave *wave, unsigned lanes)
         wave->lds[i] = (uint8_t)random_word();
 }
 
+/* Every page of the address space holds the same noise. */
+static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_access access,
+                    struct memory_span *span)
+{
+    static uint32_t page[1024];
+    (void)memory;
+    for (uint32_t i = 0; i < ARRAY_SIZE(page); i++)
+        page[i] = i * 2654435761U;
+    *span = (struct memory_span){.start = address & -sizeof(page),
+                                 .size = sizeof(page),
+                                 .host = (uint8_t *)page,
+                                 .access = access};
+    return true;
+}
+
+static bool have_same_registers(const struct wave *a, const struct wave *b)
+{
+    return memcmp(a->scalar, b->scalar, (SCALAR_SCC + 1) * sizeof(uint32_t)) == 0 &&
+           memcmp(a->vector, b->vector, (size_t)REGISTERS * a->row_size) == 0;
+}
+
 static void forget_nan_bits(struct wave *wave)
 {
     size_t lanes = wave->lanes;
@@ -173,6 +198,9 @@ static void fused_blocks_give_the_same_registers(enum lane_width width)
 {
     static struct step block[MAX_BLOCK_STEPS + 1];
     static uint8_t lds[2][LDS_SIZE];
+    static struct shader_memory memory = {.resolve = resolve};
+    static struct shader_core core = {.config.memory = &memory};
+    static struct engine engine = {.core = &core};
     if (host_lane_width(width) != width)
         skip();
     struct fuser *fuser = fuser_create(width);
@@ -185,6 +213,8 @@ static void fused_blocks_give_the_same_registers(enum lane_width width)
         unsigned lanes = number % 2 ? MAX_LANES : HALF_LANES;
         seed = number;
         translate_random_block(t, width, lanes);
+        bool ends_wave = random_below(4) == 0;
+        t->steps[t->step_count - 1].role = ends_wave ? ROLE_END : ROLE_OPAQUE;
         memcpy(block + 1, t->steps, t->step_count * sizeof(*block));
         fuse_block(fuser, block, t->step_count, lanes);
         plain_steps += t->step_count;
@@ -194,6 +224,7 @@ static void fused_blocks_give_the_same_registers(enum lane_width width)
         uint64_t state_seed = seed;
         for (unsigned fused = 0; fused < 2; fused++) {
             struct step *steps = fused ? block : t->steps;
+            waves[fused]->engine = &engine;
             waves[fused]->lds = lds[fused];
             waves[fused]->lds_size = LDS_SIZE;
             seed = state_seed;
@@ -201,9 +232,7 @@ static void fused_blocks_give_the_same_registers(enum lane_width width)
             assert_null(steps->run(waves[fused], steps));
             forget_nan_bits(waves[fused]);
         }
-        if (memcmp(waves[0]->scalar, waves[1]->scalar, (SCALAR_SCC + 1) * sizeof(uint32_t)) != 0 ||
-            memcmp(waves[0]->vector, waves[1]->vector, (size_t)REGISTERS * waves[0]->row_size) !=
-                0 ||
+        if (!(ends_wave || have_same_registers(waves[0], waves[1])) ||
             memcmp(lds[0], lds[1], LDS_SIZE) != 0)
             fail_msg("block %lu differs when fused", number);
     }
