@@ -73,14 +73,19 @@ struct group_ids {
 };
 
 struct engine {
+    /* The first VGPRs of all work-items, for workgroups of id_shape with this many ids enabled. */
+    alignas(64) uint32_t ids[3][MAX_WORKGROUP_SIZE];
+    uint32_t id_shape[3], id_dimensions, id_rows;
+    struct group_ids group_ids;
+
     struct shader_core *core;
     struct dispatch *dispatch;
     struct engine *next_idle;
     uint64_t instructions;
-    atomic_uint fence; /* exchanged to order memory */
 
     struct memory_span spans[CACHED_SPANS];
     unsigned next_span;
+    atomic_uint fence; /* exchanged to order memory */
     uint64_t mapping_generation;
     struct code_cache code;
 
@@ -88,10 +93,6 @@ struct engine {
     unsigned spare_wave_count;
     struct workgroup *spare_workgroups;
     struct step *entry; /* the dispatch's first block, or NULL */
-    /* The first VGPRs of all work-items, for workgroups of id_shape with this many ids enabled. */
-    uint32_t id_shape[3], id_dimensions, id_rows;
-    alignas(64) uint32_t ids[3][MAX_WORKGROUP_SIZE];
-    struct group_ids group_ids;
 };
 
 struct engine *engine_create(struct shader_core *core);
