@@ -3,11 +3,7 @@
  * the offset of a chunk in its rows. Scalars are vectors too, so one register allocator does for
  * everything. The code only ever touches fixed offsets of the wave.
  */
-#include "kmd/shader/fusion/x86_encoding.h"
-
-enum {
-    MAX_REGISTERS = 32
-};
+#include "kmd/shader/fusion/x86_registers.h"
 
 enum shape {
     ORDERED,
@@ -75,132 +71,6 @@ static const struct form {
     FORM(d_fms, 0x12aa | VEX_W, FUSED),
 };
 
-struct compiler {
-    const struct graph *graph;
-    struct machine_code *code;
-    bool live[MAX_NODES];
-    bool feeds_loop[MAX_NODES];
-    bool masked;
-    enum phase phase;
-    node_id at;                   /* the node being compiled */
-    node_id last_use[MAX_NODES];  /* in this phase; past the last node if a later phase needs it */
-    struct place home[MAX_NODES]; /* where memory has each value */
-    node_id holds[MAX_REGISTERS];
-    node_id in_k1; /* whose signs */
-    unsigned registers;
-    unsigned locked; /* a bit for each register that the instruction at hand needs */
-    unsigned pinned; /* likewise, for what is computed before the loop and stays in a register */
-    unsigned slots;
-    node_id packs[MAX_PACKS];
-    unsigned pack_count;
-};
-
-static int register_of(const struct compiler *c, node_id id)
-{
-    for (int number = 0; number < (int)c->registers; number++)
-        if (c->holds[number] == id)
-            return number;
-    return -1;
-}
-
-/* An instruction that makes or moves the value id. Only what the loop needs takes a whole vector.
- */
-static void put_for(struct compiler *c, node_id id, unsigned opcode, unsigned reg, unsigned second,
-                    struct place rm, int immediate)
-{
-    put_vector(c->code, c->feeds_loop[id] ? opcode : opcode | VEX_128, reg, second, rm, immediate);
-}
-
-static struct place new_slot(struct compiler *c)
-{
-    return from_base(RDI, (uint32_t)offsetof(struct wave, slots[c->slots++]));
-}
-
-static void save(struct compiler *c, unsigned number)
-{
-    node_id id = c->holds[number];
-    if (id && c->last_use[id] >= c->at && c->home[id].kind == NOWHERE) {
-        c->home[id] = new_slot(c);
-        put_for(c, id, VMOVUPS_STORE, number, 0, c->home[id], NO_IMMEDIATE);
-    }
-    c->holds[number] = 0;
-}
-
-/* How soon the value in a register is wanted: the larger, the better to give it up. */
-static unsigned idleness(const struct compiler *c, node_id id)
-{
-    if (!id || c->last_use[id] < c->at)
-        return UINT32_MAX;
-    unsigned user = c->at;
-    for (; user < c->graph->count; user++) {
-        const struct node *node = &c->graph->nodes[user];
-        if (c->live[user] && node->phase == c->phase &&
-            (node_input(node, 0, c->masked) == id || node_input(node, 1, c->masked) == id ||
-             node->in[2] == id))
-            break;
-    }
-    return (user - c->at) * (c->home[id].kind == NOWHERE ? 1 : 2);
-}
-
-static unsigned take_register(struct compiler *c)
-{
-    unsigned best = 0, most = 0;
-    for (unsigned number = 0; number < c->registers && most != UINT32_MAX; number++) {
-        node_id id = c->holds[number];
-        if (!(c->locked >> number & 1) && (!id || c->last_use[id] < c->at))
-            best = number, most = UINT32_MAX;
-    }
-    for (unsigned number = 0; number < c->registers && most != UINT32_MAX; number++) {
-        unsigned score = c->locked >> number & 1 ? 0 : idleness(c, c->holds[number]) + 1;
-        if (score > most)
-            best = number, most = score;
-    }
-    save(c, best);
-    c->locked |= 1U << best;
-    return best;
-}
-
-static unsigned load(struct compiler *c, node_id id)
-{
-    int number = register_of(c, id);
-    if (number < 0) {
-        number = (int)take_register(c);
-        put_for(c, id, c->home[id].is_word ? VPBROADCASTD : VMOVUPS_LOAD, (unsigned)number, 0,
-                c->home[id], NO_IMMEDIATE);
-        c->holds[number] = id;
-    }
-    c->locked |= 1U << number;
-    return (unsigned)number;
-}
-
-/* A row that is read again is worth a register. */
-static bool stays_in_memory(const struct compiler *c, node_id id)
-{
-    bool reread = c->graph->nodes[id].kind == NODE_ROW && c->last_use[id] > c->at;
-    return register_of(c, id) < 0 && !c->home[id].is_word && !reread;
-}
-
-static struct place operand(struct compiler *c, node_id id)
-{
-    return stays_in_memory(c, id) ? c->home[id] : in_register(load(c, id));
-}
-
-static bool dies_here(const struct compiler *c, node_id id)
-{
-    return c->last_use[id] == c->at;
-}
-
-/* The result's register: that of a source which is not needed again, or a new one. */
-static unsigned result_register(struct compiler *c)
-{
-    unsigned number = 0;
-    while (number < c->registers && !(c->locked >> number & 1 && dies_here(c, c->holds[number])))
-        number++;
-    number = number < c->registers ? number : take_register(c);
-    c->holds[number] = c->at;
-    return number;
-}
-
 /* It overwrites one of its sources, which is copied first if all are needed again. */
 static void compile_fused(struct compiler *c, const struct node *node, unsigned opcode)
 {
@@ -212,9 +82,9 @@ static void compile_fused(struct compiler *c, const struct node *node, unsigned 
         a = b;
         b = node->in[exchange];
     }
-    unsigned second = load(c, onto_addend ? a : b);
-    struct place third = operand(c, onto_addend ? b : addend);
-    unsigned result = load(c, target);
+    unsigned second = load_register(c, onto_addend ? a : b);
+    struct place third = place_of(c, onto_addend ? b : addend);
+    unsigned result = load_register(c, target);
     if (c->pinned >> result & 1 || (!dies_here(c, target) && c->home[target].kind == NOWHERE)) {
         unsigned copy = take_register(c);
         put_for(c, c->at, VMOVUPS_LOAD, copy, 0, in_register(result), NO_IMMEDIATE);
@@ -232,7 +102,7 @@ static bool shifts_by_constant(const struct graph *graph, const struct node *nod
 static void load_k1(struct compiler *c, node_id id)
 {
     if (c->in_k1 != id)
-        put_for(c, id, VPMOVD2M, K1, 0, in_register(load(c, id)), NO_IMMEDIATE);
+        put_for(c, id, VPMOVD2M, K1, 0, in_register(load_register(c, id)), NO_IMMEDIATE);
     c->in_k1 = id;
 }
 
@@ -241,8 +111,8 @@ static void compile_with_k1(struct compiler *c, const struct node *node, const s
     bool picks = node->kind == NODE_pick;
     if (picks)
         load_k1(c, node->in[0]);
-    unsigned first = load(c, node->in[picks ? 2 : 0]);
-    struct place second = operand(c, node->in[1]);
+    unsigned first = load_register(c, node->in[picks ? 2 : 0]);
+    struct place second = place_of(c, node->in[1]);
     if (form->shape == TEST) {
         put_for(c, c->at, form->opcode, K1, first, second, form->immediate);
         put_for(c, c->at, VPMOVM2D, result_register(c), 0, in_register(K1), NO_IMMEDIATE);
@@ -266,21 +136,21 @@ static void compile_primitive(struct compiler *c, const struct node *node)
     } else if (form->shape == FUSED) {
         compile_fused(c, node, form->opcode);
     } else if (form->shape == ONE_SOURCE) {
-        struct place source = operand(c, node->in[0]);
+        struct place source = place_of(c, node->in[0]);
         put_for(c, c->at, form->opcode, result_register(c), 0, source, form->immediate);
     } else if (form->shape == BLEND) {
-        unsigned mask = load(c, node->in[0]), otherwise = load(c, node->in[2]);
-        struct place chosen = operand(c, node->in[1]);
+        unsigned mask = load_register(c, node->in[0]), otherwise = load_register(c, node->in[2]);
+        struct place chosen = place_of(c, node->in[1]);
         put_for(c, c->at, form->opcode, result_register(c), otherwise, chosen, (int)mask << 4);
     } else if (shifts_by_constant(c->graph, node)) {
-        struct place source = in_register(load(c, node->in[0]));
+        struct place source = in_register(load_register(c, node->in[0]));
         put_for(c, c->at, VPSHIFTD_BY_IMMEDIATE, (unsigned)form->immediate, result_register(c),
                 source, (int)min_u64(c->graph->nodes[node->in[1]].value, 32));
     } else {
         bool exchange = form->shape == EXCHANGED ||
                         (form->shape == COMMUTING && stays_in_memory(c, node->in[0]));
-        unsigned first = load(c, node->in[exchange]);
-        struct place second = operand(c, node->in[!exchange]);
+        unsigned first = load_register(c, node->in[exchange]);
+        struct place second = place_of(c, node->in[!exchange]);
         put_for(c, c->at, form->opcode, result_register(c), first, second,
                 form->shape == SHIFT ? NO_IMMEDIATE : form->immediate);
     }
@@ -291,12 +161,12 @@ static void compile_store(struct compiler *c, const struct node *node)
 {
     bool is_row = node->kind == NODE_STORE_ROW;
     node_id stored = node_input(node, 0, c->masked);
-    unsigned value = load(c, stored);
+    unsigned value = load_register(c, stored);
     for (unsigned id = 1; id < c->graph->count; id++) {
         const struct node *old = &c->graph->nodes[id];
         if (old->kind == (is_row ? NODE_ROW : NODE_WORD) && old->value == node->value &&
             id != stored && c->last_use[id] > c->at) {
-            load(c, (node_id)id);
+            load_register(c, (node_id)id);
             c->home[id].kind = NOWHERE;
         }
     }
@@ -323,7 +193,8 @@ static void compile_pack(struct compiler *c, const struct node *node)
         load_k1(c, node->in[0]);
         put_vector(c->code, KMOVW_TO_GENERAL, RAX, 0, in_register(K1), NO_IMMEDIATE);
     } else {
-        put_vector(c->code, VMOVMSKPS, RAX, 0, in_register(load(c, node->in[0])), NO_IMMEDIATE);
+        put_vector(c->code, VMOVMSKPS, RAX, 0, in_register(load_register(c, node->in[0])),
+                   NO_IMMEDIATE);
     }
     PUT(c->code, 0x49, 0x09, 0xc0 | bits);                            /* or bits, rax */
     PUT(c->code, size, 0xc1, 0xc8 | bits, vector_bytes(c->code) / 4); /* ror bits */
@@ -336,35 +207,6 @@ static void compile_packed(struct compiler *c, const struct node *node)
     put_vector(c->code, VMOVQ_FROM_GENERAL, result, 0, bits, NO_IMMEDIATE);
     /* What comes after the loop only ends in words, so the first two lanes are enough. */
     put_for(c, c->at, VPSHUFD, result, 0, in_register(result), node->value ? 0x55 : 0);
-}
-
-static void find_uses(struct compiler *c)
-{
-    const struct graph *graph = c->graph;
-    memset(c->last_use, 0, graph->count * sizeof(*c->last_use));
-    for (unsigned id = 1; id < graph->count; id++) {
-        const struct node *node = &graph->nodes[id];
-        bool later = c->phase == PHASE_BEFORE && node->phase != PHASE_BEFORE;
-        for (unsigned n = 0; n < 3 && c->live[id] && (later || node->phase == c->phase); n++) {
-            node_id *last = &c->last_use[node_input(node, n, c->masked)];
-            *last = (node_id)max_u64(*last, later ? MAX_NODES : id);
-        }
-    }
-    c->last_use[0] = 0;
-}
-
-/* Up to half of the registers beyond eight keep their values. The loop's test needs EXEC saved. */
-static void leave_phase(struct compiler *c)
-{
-    const node_id *exec = c->graph->exec;
-    for (unsigned number = 0; number < c->registers; number++) {
-        node_id id = c->holds[number];
-        if (c->phase == PHASE_BEFORE && c->last_use[id] == MAX_NODES && id != exec[0] &&
-            id != exec[1] && (unsigned)__builtin_popcount(c->pinned) < (c->registers - 8) / 2)
-            c->pinned |= 1U << number;
-        if (!(c->pinned >> number & 1))
-            save(c, number);
-    }
 }
 
 static void compile_phase(struct compiler *c, enum phase phase, bool masked)

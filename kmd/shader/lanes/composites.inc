@@ -84,11 +84,6 @@ ALWAYS_INLINE word borrow_of(word a, word b, word difference)
 
 #define ON_HALVES(primitive, a, b) pair_of(primitive((a).low, (b).low), primitive((a).high, (b).high))
 
-ALWAYS_INLINE struct pair pair_not(struct pair a)
-{
-    return pair_of(not(a.low), not(a.high));
-}
-
 ALWAYS_INLINE struct pair pair_add(struct pair a, struct pair b)
 {
     word low = add(a.low, b.low);
