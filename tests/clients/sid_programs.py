@@ -10,6 +10,9 @@ from harness import BUILD, HERE, SID, capture
 # the macro.
 WAVE64 = ["-mwavefrontsize64", "-D__GFX7__"]
 
+# At -O0 on GFX11, clang 21 otherwise copies some 32-bit values with v_mov_b16, and loses half.
+NO_TRUE16 = ["-Xclang", "-target-feature", "-Xclang", "-real-true16"]
+
 HIP_VARIANTS = {
     "O3": ["-O3"],
     "O0": ["-O0"],
@@ -42,8 +45,11 @@ def build(name: str, directory: Path, command: list[str]) -> Path:
 def hip_cases(profile: str, variant: str = "O3") -> Path:
     """The program made from hip/main.hip."""
     target = capture(profile)["rocminfo"]["Name"]
+    flags = HIP_VARIANTS[variant]
+    if "-O0" in flags and target.startswith("gfx11"):
+        flags = flags + NO_TRUE16
     return build(f"hip-{profile}-{variant}", HERE / "hip",
-                 ["hipcc", "-std=c++20", *HIP_VARIANTS[variant], str(HERE / "hip/main.hip"),
+                 ["hipcc", "-std=c++20", *flags, str(HERE / "hip/main.hip"),
                   f"--offload-arch={target}", "-lhiprtc"])
 
 
