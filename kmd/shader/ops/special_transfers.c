@@ -12,6 +12,9 @@ struct step *emit_plain_transfer(struct translator *t, const char *name, unsigne
     plain.dst += skip;
     plain.memory.data[0] += skip;
     plain.memory.offset += 4 * (int32_t)skip;
+    plain.memory.to_lds = false;
+    if (original->memory.to_lds)
+        reject(t, "is not implemented for LDS");
     t->instruction = &plain;
     if (plain.format == FORMAT_DS)
         translate_data_share(t);

@@ -148,8 +148,6 @@ bool translate_typed_buffer(struct translator *t)
     request.count = (uint8_t)strlen(strrchr(name.text, '_') + 1); /* x to xyzw */
     request.rows = vector_rows(t, instruction->dst,
                                request.is_half ? (request.count + 1U) / 2 : request.count);
-    if (instruction->memory.to_lds)
-        reject(t, "is not implemented for LDS");
     bool stores = take_word(&name, "store");
     emit_plain_transfer(t, stores ? "_store_b32" : "_load_b32", 0)->run = transfer_elements;
     emit_data(t, &request, sizeof request);
