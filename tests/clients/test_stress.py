@@ -11,7 +11,7 @@ def in_full(length):
     return [pytest.param(stack, length, marks=pytest.mark.full) for stack in STACKS]
 
 
-def assert_no_growth(stack, *arguments, spare_blocks=0):
+def assert_no_growth(stack, *arguments, spare_blocks):
     result = stack.run(program("hsa/stress"), *arguments, profile="mi210", timeout=1200)
     print(result.stdout, result.stderr)
     before, after = map(json.loads, result.stdout.splitlines())
@@ -21,13 +21,14 @@ def assert_no_growth(stack, *arguments, spare_blocks=0):
 
 @pytest.mark.parametrize("stack, seconds", [(SID, 2), *in_full(60)], ids=str)
 def test_32_threads_and_forks(stack, seconds):
-    # The runtime's pools and the library's caches may still be filling after the warm-up.
-    assert_no_growth(stack, "load", seconds, spare_blocks=16)
+    # The runtime keeps an event for each signal that was ever live at once: up to two a thread.
+    assert_no_growth(stack, "load", seconds, spare_blocks=2 * 32)
 
 
 @pytest.mark.parametrize("stack, rounds", [(stack, 20) for stack in STACKS] + in_full(1000), ids=str)
 def test_restarts(stack, rounds):
-    assert_no_growth(stack, "restarts", rounds)
+    # The event page outlives every round, and keeps the heap's first arena once another is in use.
+    assert_no_growth(stack, "restarts", rounds, spare_blocks=1)
 
 
 def test_100000_allocations_with_1024_descriptors(stack):

@@ -10,6 +10,7 @@
 #include "kmd/shader/translate.h"
 
 #define CODE_SIZE (64 * MIB)
+#define CODE_START 64 /* UBSan reads the bytes before a function that is called by pointer */
 #define MAX_BLOCK_CODE (256 * KIB)
 #define PAGE (4 * KIB)
 
@@ -44,7 +45,7 @@ struct fuser *fuser_create(enum lane_width width)
         return NULL;
     fuser->code =
         mmap(NULL, CODE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    fuser->code_size = 0;
+    fuser->code_size = CODE_START;
     fuser->room.is_avx512 = width == WIDTH_AVX512;
     if (fuser->code != MAP_FAILED)
         return fuser;
@@ -62,7 +63,7 @@ void fuser_destroy(struct fuser *fuser)
 void fuser_reset(struct fuser *fuser)
 {
     if (fuser)
-        fuser->code_size = 0;
+        fuser->code_size = CODE_START;
 }
 
 static bool is_read_later(const struct fuser *fuser, uint32_t offset)
