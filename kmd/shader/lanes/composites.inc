@@ -147,6 +147,18 @@ ALWAYS_INLINE word signed_sum_is_negative(struct pair a, struct pair b)
     return sign_of(or(and(a.high, b.high), and(or(a.high, b.high), pair_add(a, b).high)));
 }
 
+/* A denormal keeps only its sign. */
+ALWAYS_INLINE word f_flush(word a)
+{
+    return and_not(a, shr(equal(and(a, W(0x7f800000)), W(0)), W(1)));
+}
+
+ALWAYS_INLINE struct pair d_flush(struct pair a)
+{
+    word is_small = equal(and(a.high, W(0x7ff00000)), W(0));
+    return pair_of(and_not(a.low, is_small), and_not(a.high, shr(is_small, W(1))));
+}
+
 #define F_TWO_TO(exponent) W((127 + (exponent)) << 23)
 
 /* Conversions to integers saturate, and make zero of NaN. */

@@ -13,7 +13,6 @@
     FLAGGED(div_scale_##t, ROWS, T, T, T, T, division_operand_##t(a, b, c), division_is_scaled_##t(b, c)) \
     TERNARY(div_fmas_##t, ROWS, T, last_division_step_##t(a, b, c, flag))                          \
     TERNARY(div_fixup_##t, ROWS, T, fix_quotient_##t(a, b, c))                                     \
-    UNARY(flush_##t, ROWS, T, flush_##t(a))                                                        \
     /* b says whether NaN becomes zero. */                                                         \
     KERNEL(clamp_##t, FIXED_B, T, T, U32, NONE, a > 1 ? 1 : a > 0 || (a != a && !b) ? a : 0)       \
     /* c is the smallest normal number. */                                                         \

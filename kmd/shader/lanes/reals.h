@@ -29,6 +29,11 @@
 #define TINY_NUMERATOR 53
 #include "kmd/shader/lanes/reals.inc"
 
+ALWAYS_INLINE float flush_f32(float value)
+{
+    return as_f32(f_flush(bits_f32(value)));
+}
+
 ALWAYS_INLINE float flush_f16(float value)
 {
     return as_f32(bits_f32(value) & (fabs(value) < 0x1p-14F ? SIGN_32 : UINT32_MAX));

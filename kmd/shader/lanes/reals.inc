@@ -24,11 +24,6 @@ ALWAYS_INLINE REAL OF(fused)(REAL a, REAL b, REAL c)
     return fma(a, b, c);
 }
 
-ALWAYS_INLINE REAL OF(flush)(REAL value)
-{
-    return OF(as)(OF(bits)(value) & (fabs(value) < SMALLEST_NORMAL ? SIGN : ~(WORD)0));
-}
-
 /* For where the host may let a signalling NaN through. */
 ALWAYS_INLINE REAL OF(quieted)(REAL value)
 {

@@ -20,7 +20,8 @@ enum {
     BANK = 22,
     REGISTERS = 80,
     SCALARS = 12,
-    LDS_SIZE = 1024
+    LDS_SIZE = 1024,
+    KEEP_DENORMALS = 0xf0
 };
 
 /*
@@ -135,7 +136,8 @@ static struct step *stop(struct wave *wave, struct step *step)
 /* Half of the blocks use few shapes, which makes for long runs. */
 static void translate_random_block(struct translator *t, enum lane_width width, unsigned lanes)
 {
-    translator_begin(t, isa_by_id(ISA_GFX1100), width, lanes, 0xf0, 0);
+    translator_begin(t, isa_by_id(ISA_GFX1100), width, lanes, random_below(4) ? KEEP_DENORMALS : 0,
+                     0);
     unsigned spread = 2 + random_below(BANK - 1), kinds = random_below(2) ? ARRAY_SIZE(shapes) : 8;
     unsigned first = random_below(ARRAY_SIZE(shapes) - kinds + 1);
     for (unsigned count = 1 + random_below(80); count && translator_has_room(t); count--) {
