@@ -26,13 +26,19 @@ endif()
 add_custom_target(samples ALL DEPENDS ${samples})
 
 find_path(KMD_HSA_INCLUDE_DIR hsa/hsa.h PATHS /opt/rocm/include)
-pkg_check_modules(PROBE_LIBRARIES IMPORTED_TARGET libcjson libcrypto libelf)
+pkg_check_modules(PROBE_LIBRARIES IMPORTED_TARGET libcjson libcrypto libelf libzstd zlib)
 if(NOT KMD_HSA_INCLUDE_DIR OR NOT PROBE_LIBRARIES_FOUND)
-  message(WARNING "hsa_probe is not built: it needs the headers of HSA, cJSON, OpenSSL and libelf")
+  message(WARNING
+    "hsa_probe is not built: it needs the headers of HSA, cJSON, OpenSSL, libelf, zstd and zlib")
   return()
 endif()
 
-add_executable(hsa_probe agents.c code_object.c file.c load.c main.c report.c runtime.c target.c text.c)
+# All that reads files and needs no runtime, which the fuzzer links too.
+add_library(hsa_probe_reader STATIC bundle.c code_object.c compressed_bundle.c container.c file.c
+  image_format.c inventory.c offload_binary.c reader.c report.c target.c text.c)
+target_link_libraries(hsa_probe_reader PUBLIC PkgConfig::PROBE_LIBRARIES)
+
+add_executable(hsa_probe agents.c load.c main.c probe.c runtime.c)
 target_compile_definitions(hsa_probe PRIVATE PROBE_VERSION="${PROJECT_VERSION}")
 target_include_directories(hsa_probe SYSTEM PRIVATE ${KMD_HSA_INCLUDE_DIR})
-target_link_libraries(hsa_probe PRIVATE PkgConfig::PROBE_LIBRARIES ${CMAKE_DL_LIBS})
+target_link_libraries(hsa_probe PRIVATE hsa_probe_reader ${CMAKE_DL_LIBS})

@@ -1,7 +1,7 @@
 #include "agents.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct listing {
     cJSON *agents;
@@ -51,7 +51,8 @@ static hsa_status_t add_gpu(struct gpus *gpus, struct gpu *gpu, cJSON *entry, cJ
     TRY(hsa.agent_get_info(gpu->agent, HSA_AGENT_INFO_WAVEFRONT_SIZE, &wavefront_size));
     cJSON_AddNumberToObject(entry, "wavefront_size", wavefront_size);
     TRY(hsa.agent_iterate_isas(gpu->agent, add_isa, isas));
-    snprintf(gpu->isa, sizeof gpu->isa, "%s", isas->child ? isas->child->valuestring : gpu->name);
+    gpu->isas = isas;
+    gpu->target = target_named(isas->child ? isas->child->valuestring : gpu->name);
 
     struct gpu *items = reallocarray(gpus->items, gpus->count + 1, sizeof *items);
     if (!items)
@@ -89,6 +90,27 @@ static hsa_status_t add_agent(hsa_agent_t agent, void *data)
         TRY(add_gpu(listing->gpus, &gpu, entry, isas));
     return hsa.amd_agent_iterate_memory_pools(agent, add_pool,
                                               cJSON_AddArrayToObject(entry, "pools"));
+}
+
+bool gpu_has_isa(const struct gpu *gpu, const char *processor)
+{
+    for (const cJSON *isa = gpu->isas->child; isa; isa = isa->next) {
+        struct target target = target_named(isa->valuestring);
+        if (strcmp(target.processor, processor) == 0)
+            return true;
+    }
+    return false;
+}
+
+enum fit gpu_fit(const struct gpu *gpu, const struct target *target)
+{
+    if (gpu_has_isa(gpu, target->processor))
+        return features_conflict(target, &gpu->target) ? OTHER_FEATURES : MAY_FIT;
+    /* ROCr 6.3 lists no generic ISA beside the GPU's own. */
+    if (target_is_generic(target) && cJSON_GetArraySize(gpu->isas) <= 1)
+        return MAY_FIT;
+    /* The runtime may be newer than this program. */
+    return target->version && !target->is_known ? MAY_FIT : OTHER_PROCESSOR;
 }
 
 bool list_agents(cJSON *report, struct gpus *gpus)

@@ -1,5 +1,8 @@
 #include "code_object.h"
 
+#include "file.h"
+#include "image_format.h"
+
 #include <gelf.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,11 +23,6 @@ enum relocation {
     RELATIVE64 = 13,
 };
 
-static bool fits(uint64_t offset, uint64_t size, uint64_t limit)
-{
-    return offset <= limit && size <= limit - offset;
-}
-
 static bool in_file(const struct code_object *object, const char *what, uint64_t offset,
                     uint64_t size)
 {
@@ -40,24 +38,13 @@ static bool malformed(const struct code_object *object, const char *what)
     return REFUSE(object, "malformed %s", what);
 }
 
-static bool starts_with(const struct file *file, const char *magic)
-{
-    return file->size >= strlen(magic) && memcmp(file->bytes, magic, strlen(magic)) == 0;
-}
-
 /* libelf takes a table that is cut short for an absent one, so the header is read directly. */
 static bool check_header(struct code_object *object)
 {
-    const struct file *file = &object->file;
-    if (starts_with(file, "__CLANG_OFFLOAD_BUNDLE__") || starts_with(file, "CCOB"))
-        return REFUSE(object, "an offload bundle, not a code object: unpack it with "
-                              "clang-offload-bundler, or compile with --no-gpu-bundle-output");
-    if (memcmp(file->bytes, ELFMAG, file->size < SELFMAG ? file->size : SELFMAG) != 0)
-        return REFUSE(object, "not a code object: not an ELF file");
     if (!in_file(object, "the ELF header", 0, sizeof(Elf64_Ehdr)))
         return false;
 
-    const Elf64_Ehdr *header = (Elf64_Ehdr *)file->bytes;
+    const Elf64_Ehdr *header = (Elf64_Ehdr *)object->file.bytes;
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
         header->e_machine != EM_AMDGPU || header->e_ident[EI_OSABI] != OSABI_AMDGPU_HSA)
         return REFUSE(object, "not a code object: an ELF file, but not for amdgcn-amd-amdhsa");
@@ -68,7 +55,7 @@ static bool check_header(struct code_object *object)
     if (object->target.version < 3)
         return REFUSE(object, "code object version 2 is too old: 3 or later is needed");
     if (header->e_type != ET_DYN)
-        return REFUSE(object, "not linked: link it with ld.lld -shared");
+        return REFUSE(object, "%s", format_words[FORMAT_RELOCATABLE].why_not_loaded);
     if (header->e_phentsize != sizeof(Elf64_Phdr) || header->e_shentsize != sizeof(Elf64_Shdr) ||
         header->e_phoff % 8 || header->e_shoff % 8)
         return malformed(object, "ELF header");
@@ -208,15 +195,12 @@ static bool check_sections(struct code_object *object)
     return true;
 }
 
-bool code_object_open(struct code_object *object, const char *path)
+bool code_object_open(struct code_object *object, struct span data)
 {
-    const char *problem = file_map(path, &object->file);
-    if (problem)
-        return REFUSE(object, "%s", problem);
-    cJSON_AddNumberToObject(object->entry, "size", object->file.size);
+    object->file = data;
     if (!check_header(object))
         return false;
-    add_sha256(object->entry, &object->file);
+    add_sha256(object->entry, data);
 
     elf_version(EV_CURRENT);
     object->elf = elf_memory(object->file.bytes, object->file.size);
@@ -228,7 +212,6 @@ bool code_object_open(struct code_object *object, const char *path)
 void code_object_close(struct code_object *object)
 {
     elf_end(object->elf);
-    file_unmap(&object->file);
 }
 
 bool code_object_image(const struct code_object *object, uint64_t delta, char *image)

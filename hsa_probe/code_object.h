@@ -1,15 +1,15 @@
-/* A code object's file, checked before the runtime sees it, and what loading it should give. */
+/* A code object, checked before the runtime sees it, and what loading it should give. */
 #pragma once
 
-#include "file.h"
 #include "report.h"
+#include "span.h"
 #include "target.h"
 
 #include <libelf.h>
 
 struct code_object {
     cJSON *entry; /* its part of the report */
-    struct file file;
+    struct span file;
     Elf *elf;
     struct target target;
     const Elf64_Phdr *headers;
@@ -18,8 +18,8 @@ struct code_object {
     char undefined[1024]; /* the symbols that it needs from elsewhere, as a list for people */
 };
 
-/* Fills all but `entry`, where it describes the file. Close the object even after a failure. */
-bool code_object_open(struct code_object *object, const char *path);
+/* Fills all but `entry`, where it describes the object. Close the object even after a failure. */
+bool code_object_open(struct code_object *object, struct span data);
 void code_object_close(struct code_object *object);
 
 /* Writes what belongs at [start, end) once loaded `delta` bytes higher into a zeroed buffer. */

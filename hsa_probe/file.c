@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *map_descriptor(int fd, struct file *file)
+static const char *map_descriptor(int fd, struct span *file)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
@@ -23,11 +23,11 @@ static const char *map_descriptor(int fd, struct file *file)
     void *bytes = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED)
         return strerror(errno);
-    *file = (struct file){bytes, status.st_size};
+    *file = (struct span){bytes, status.st_size};
     return NULL;
 }
 
-const char *file_map(const char *path, struct file *file)
+const char *file_map(const char *path, struct span *file)
 {
     /* Opening a FIFO would otherwise wait for a writer. */
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -38,16 +38,15 @@ const char *file_map(const char *path, struct file *file)
     return problem;
 }
 
-void file_unmap(struct file *file)
+void file_unmap(struct span file)
 {
-    if (file->bytes)
-        munmap(file->bytes, file->size);
+    munmap(file.bytes, file.size);
 }
 
-void add_sha256(cJSON *object, const struct file *file)
+void add_sha256(cJSON *object, struct span data)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
-    if (!SHA256((unsigned char *)file->bytes, file->size, digest))
+    if (!SHA256((unsigned char *)data.bytes, data.size, digest))
         return;
     char text[2 * sizeof digest + 1];
     for (size_t i = 0; i < sizeof digest; i++)

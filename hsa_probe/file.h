@@ -1,14 +1,10 @@
 #pragma once
 
-#include <cJSON.h>
-#include <stddef.h>
+#include "span.h"
 
-struct file {
-    char *bytes;
-    size_t size;
-};
+#include <cJSON.h>
 
 /* Maps a private copy of a regular file. Returns NULL, or why it cannot. */
-const char *file_map(const char *path, struct file *file);
-void file_unmap(struct file *file);
-void add_sha256(cJSON *object, const struct file *file);
+const char *file_map(const char *path, struct span *file);
+void file_unmap(struct span file);
+void add_sha256(cJSON *object, struct span data);

@@ -7,12 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum attempt {
-    VERIFIED,
-    UNSUITED,
-    FAILED
-};
-
 static hsa_status_t add_kernel(hsa_executable_t executable, hsa_agent_t agent,
                                hsa_executable_symbol_t symbol, void *kernels)
 {
@@ -108,8 +102,7 @@ static bool is_for_another_gpu(const struct target *target, const struct gpu *gp
         status == HSA_STATUS_ERROR_INVALID_ISA_NAME)
         return true;
     /* A runtime calls a code object invalid if it has never heard of the target. */
-    return status == HSA_STATUS_ERROR_INVALID_CODE_OBJECT &&
-           strcmp(target->processor, gpu->name) != 0;
+    return status == HSA_STATUS_ERROR_INVALID_CODE_OBJECT && !gpu_has_isa(gpu, target->processor);
 }
 
 static enum attempt load_into(hsa_executable_t executable, hsa_code_object_reader_t reader,
@@ -148,49 +141,40 @@ static enum attempt load_on(const struct gpu *gpu, hsa_code_object_reader_t read
     return attempt;
 }
 
-static bool fail_wrong_target(const struct code_object *object, const struct gpus *gpus)
-{
-    char offered[1024] = "";
-    for (size_t i = 0; i < gpus->count; i++) {
-        const char *isa = gpus->items[i].isa, *triple_end = strstr(isa, "--");
-        const char *id = triple_end ? triple_end + 2 : isa;
-        size_t used = strlen(offered);
-        if (!strstr(offered, id))
-            snprintf(offered + used, sizeof offered - used, "%s%s", used ? " and " : "", id);
-    }
-    return fail(object->entry, WRONG_TARGET, "wrong target: built for %s, but this machine has %s",
-                object->target.id, offered);
-}
-
-static bool load_on_all(const struct code_object *object, const struct gpus *gpus)
+static enum attempt load_on_all(const struct code_object *object, const struct target *target,
+                                const struct gpus *gpus)
 {
     hsa_code_object_reader_t reader;
     if (!succeeded(object->entry, "read it",
                    hsa.code_object_reader_create_from_memory(object->file.bytes, object->file.size,
                                                              &reader)))
-        return false;
+        return FAILED;
     cJSON *nodes = cJSON_AddArrayToObject(object->entry, "nodes");
     enum attempt attempt = UNSUITED;
     for (size_t i = 0; i < gpus->count && attempt != FAILED; i++) {
-        attempt = load_on(&gpus->items[i], reader, object);
+        const struct gpu *gpu = &gpus->items[i];
+        attempt = gpu_fit(gpu, target) == MAY_FIT ? load_on(gpu, reader, object) : UNSUITED;
         if (attempt == VERIFIED)
-            cJSON_AddItemToArray(nodes, cJSON_CreateNumber(gpus->items[i].node));
+            cJSON_AddItemToArray(nodes, cJSON_CreateNumber(gpu->node));
     }
     hsa.code_object_reader_destroy(reader);
-    return attempt != FAILED && (nodes->child || fail_wrong_target(object, gpus));
+    return attempt == FAILED ? FAILED : nodes->child ? VERIFIED : UNSUITED;
 }
 
-void probe_code_object(const char *path, const struct gpus *gpus, cJSON *entry)
+enum attempt load_code_object(struct span data, const struct target *target,
+                              const struct gpus *gpus, cJSON *entry)
 {
-    add_text(entry, "path", path);
-    cJSON_AddFalseToObject(entry, "verified");
     struct code_object object = {.entry = entry};
-    if (code_object_open(&object, path)) {
+    enum attempt attempt = FAILED;
+    if (code_object_open(&object, data)) {
         blame_crash_on(entry);
-        if (load_on_all(&object, gpus)) {
-            cJSON_ReplaceItemInObject(entry, "verified", cJSON_CreateTrue());
-            cJSON_AddNumberToObject(entry, "verified_bytes", object.end - object.start);
-        }
+        attempt = load_on_all(&object, target, gpus);
+        blame_crash_on(NULL);
+    }
+    if (attempt == VERIFIED) {
+        cJSON_ReplaceItemInObject(entry, "verified", cJSON_CreateTrue());
+        cJSON_AddNumberToObject(entry, "verified_bytes", object.end - object.start);
     }
     code_object_close(&object);
+    return attempt;
 }

@@ -1,15 +1,20 @@
 /* hsa_probe: lists what an HSA runtime sees, and checks that code objects load. */
-#include "load.h"
+#include "inventory.h"
+#include "probe.h"
 
 #include <getopt.h>
+#include <openssl/crypto.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 static const char help[] =
-    "Usage: hsa_probe [--json] [--runtime PATH] [CODE_OBJECT...]\n"
-    "Lists the HSA agents with their ISAs and memory pools. Loads each code object, lists its\n"
-    "kernels, and reads it back from the GPU to compare it with the file.\n"
+    "Usage: hsa_probe [--json] [--runtime PATH] [FILE...]\n"
+    "       hsa_probe [--json] --list FILE...\n"
+    "Lists the HSA agents with their ISAs and memory pools. Loads each code object that fits a\n"
+    "GPU, lists its kernels, and reads it back from the GPU to compare it with the file.\n"
+    "A FILE is a code object, an offload bundle, an executable, a library or an object file.\n"
     "\n"
+    "  --list          only name each file's targets; needs no GPU and no runtime\n"
     "  --json          print the report as JSON\n"
     "  --runtime PATH  load this library, not libhsa-runtime64.so.1\n"
     "  --help          print this text\n"
@@ -19,6 +24,18 @@ static const char help[] =
     "5 unreadable or malformed file, 6 wrong target, 7 undefined symbol, 8 wrong bytes on the "
     "GPU.\n";
 
+static int list(bool json, char **paths)
+{
+    if (!*paths) {
+        fputs("hsa_probe: --list needs a file\n", stderr);
+        return USAGE;
+    }
+    cJSON *report = report_begin(json);
+    for (; *paths; paths++)
+        list_file(report, *paths);
+    return report_end();
+}
+
 static int probe(const char *runtime, bool json, char **paths)
 {
     cJSON *report = report_begin(json);
@@ -27,9 +44,8 @@ static int probe(const char *runtime, bool json, char **paths)
 
     struct gpus gpus = {0};
     if (list_agents(report, &gpus)) {
-        cJSON *entries = cJSON_GetObjectItem(report, "code_objects");
         for (; *paths; paths++)
-            probe_code_object(*paths, &gpus, append_object(entries));
+            probe_file(report, *paths, &gpus);
     }
     free(gpus.items);
     succeeded(report, "shut down", hsa.shut_down());
@@ -39,18 +55,19 @@ static int probe(const char *runtime, bool json, char **paths)
 int main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"json", no_argument, NULL, 'j'},
-        {"runtime", required_argument, NULL, 'r'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {0},
+        {"json", no_argument, NULL, 'j'},          {"list", no_argument, NULL, 'l'},
+        {"runtime", required_argument, NULL, 'r'}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},       {0},
     };
     const char *runtime = NULL;
-    bool json = false;
+    bool json = false, only_list = false;
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 'j':
             json = true;
+            break;
+        case 'l':
+            only_list = true;
             break;
         case 'r':
             runtime = optarg;
@@ -66,5 +83,7 @@ int main(int argc, char **argv)
             return USAGE;
         }
     }
-    return probe(runtime, json, argv + optind);
+    /* Only checksums are needed, and the tarball's OpenSSL would look where it was built. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, NULL);
+    return only_list ? list(json, argv + optind) : probe(runtime, json, argv + optind);
 }

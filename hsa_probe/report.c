@@ -5,9 +5,11 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -25,8 +27,8 @@ static cJSON *root;
 static bool json;
 static enum outcome first_failure;
 
-/* Made ahead of time, as the heap cannot be trusted after a crash. */
-static char *crash_report, *crash_message;
+static bool is_printed;
+static cJSON *volatile crash_suspect;
 
 static void *allocated(void *memory)
 {
@@ -35,6 +37,31 @@ static void *allocated(void *memory)
         _exit(RUNTIME_ERROR);
     }
     return memory;
+}
+
+/*
+ * The report is printed after a crash too, when the heap cannot be trusted. So it is kept in
+ * mappings of its own, which last until the probe exits.
+ */
+static void *allocate_outside_heap(size_t size)
+{
+    static const size_t chunk_size = 1 << 20, alignment = _Alignof(max_align_t);
+    static char *next;
+    static size_t left;
+    size = (size + alignment - 1) / alignment * alignment;
+    if (size > left) {
+        left = size > chunk_size ? size : chunk_size;
+        next = mmap(NULL, left, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        allocated(next == MAP_FAILED ? NULL : next);
+    }
+    left -= size;
+    next += size;
+    return next - size;
+}
+
+static void keep(void *memory)
+{
+    (void)memory;
 }
 
 void add_text(cJSON *parent, const char *key, const char *text)
@@ -61,74 +88,56 @@ cJSON *append_object(cJSON *array)
     return object;
 }
 
+void increment(cJSON *object, const char *key)
+{
+    cJSON *number = cJSON_GetObjectItem(object, key);
+    cJSON_SetNumberHelper(number, number->valuedouble + 1);
+}
+
 cJSON *report_begin(bool as_json)
 {
+    static char output_buffer[BUFSIZ], error_buffer[BUFSIZ];
+    setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
+    setvbuf(stderr, error_buffer, _IOLBF, sizeof error_buffer);
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_outside_heap, keep});
     setlocale(LC_CTYPE, "C.UTF-8");
     json = as_json;
     root = allocated(cJSON_CreateObject());
     cJSON_AddNumberToObject(root, "format", 1);
     cJSON_AddArrayToObject(root, "agents");
     cJSON_AddArrayToObject(root, "code_objects");
+    cJSON_AddArrayToObject(root, "files");
     return root;
-}
-
-static char *render(bool ok)
-{
-    char *output = NULL;
-    size_t size;
-    FILE *stream = allocated(open_memstream(&output, &size));
-    if (json) {
-        cJSON_AddBoolToObject(root, "ok", ok);
-        char *text = allocated(cJSON_Print(root));
-        fprintf(stream, "%s\n", text);
-        free(text);
-        cJSON_DeleteItemFromObject(root, "ok");
-    } else {
-        print_report(stream, root);
-    }
-    fclose(stream);
-    return allocated(output);
 }
 
 int report_end(void)
 {
-    char *output = render(first_failure == OK);
-    if (fputs(output, stdout) < 0 || fflush(stdout) != 0)
+    is_printed = true;
+    if (json) {
+        cJSON_AddBoolToObject(root, "ok", first_failure == OK);
+        puts(allocated(cJSON_Print(root)));
+    } else {
+        print_report(stdout, root);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout))
         fail(root, RUNTIME_ERROR, "cannot write the report: %m");
-    free(output);
-    if (crash_report)
-        crash_report[0] = '\0';
     return first_failure;
-}
-
-/* Returns the line for stderr. */
-static char *add_error(cJSON *part, enum outcome outcome, const char *message)
-{
-    cJSON *error = cJSON_AddObjectToObject(part, "error");
-    add_text(error, "kind", outcome_names[outcome]);
-    add_text(error, "message", message);
-
-    char *line = NULL;
-    size_t size;
-    FILE *stream = allocated(open_memstream(&line, &size));
-    print_error(stream, part);
-    fclose(stream);
-    return allocated(line);
 }
 
 bool fail(cJSON *part, enum outcome outcome, const char *format, ...)
 {
     if (cJSON_HasObjectItem(part, "error"))
         return false;
-    char message[2048];
+    char message[4096];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    char *line = add_error(part, outcome, message);
-    fputs(line, stderr);
-    free(line);
+    cJSON *error = cJSON_AddObjectToObject(part, "error");
+    add_text(error, "kind", outcome_names[outcome]);
+    add_text(error, "message", message);
+    print_error(stderr, part);
     if (first_failure == OK)
         first_failure = outcome;
     return false;
@@ -137,19 +146,18 @@ bool fail(cJSON *part, enum outcome outcome, const char *format, ...)
 static void report_crash(int signal_number)
 {
     (void)signal_number;
-    (void)!write(STDOUT_FILENO, crash_report, strlen(crash_report));
-    (void)!write(STDERR_FILENO, crash_message, strlen(crash_message));
+    if (crash_suspect)
+        fail(crash_suspect, RUNTIME_ERROR, "the runtime crashed on this code object");
+    else
+        fail(root, RUNTIME_ERROR, "crashed after the runtime had loaded a code object");
+    if (!is_printed)
+        report_end();
     _exit(RUNTIME_ERROR);
 }
 
 void blame_crash_on(cJSON *part)
 {
-    free(crash_message);
-    free(crash_report);
-    crash_message = add_error(part, RUNTIME_ERROR, "the runtime crashed on this code object");
-    crash_report = render(false);
-    cJSON_DeleteItemFromObject(part, "error");
-
+    crash_suspect = part;
     const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
         sigaction(signals[i], &(struct sigaction){.sa_handler = report_crash}, NULL);

@@ -17,7 +17,7 @@ enum outcome {
     MISMATCH = 8,
 };
 
-/* Returns the root, which has the arrays "agents" and "code_objects". */
+/* Returns the root, which has the arrays "agents", "code_objects" and "files". */
 cJSON *report_begin(bool as_json);
 /* Prints the report and returns the exit code: that of the first failure. */
 int report_end(void);
@@ -28,7 +28,7 @@ bool fail(cJSON *part, enum outcome outcome, const char *format, ...)
 
 /*
  * The runtime's loader trusts its input. Should it crash from here on, the probe prints the report
- * as it now stands, with a failure in `part`, and exits with RUNTIME_ERROR.
+ * as it then stands, with a failure in `part` (for NULL, the root), and exits with RUNTIME_ERROR.
  */
 void blame_crash_on(cJSON *part);
 
@@ -36,3 +36,4 @@ void blame_crash_on(cJSON *part);
  */
 void add_text(cJSON *parent, const char *key, const char *text);
 cJSON *append_object(cJSON *array);
+void increment(cJSON *object, const char *key);

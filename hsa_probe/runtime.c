@@ -47,10 +47,10 @@ static void describe_library(cJSON *runtime)
     /* The runtime has no call for its own version, but its file is named after it. */
     const char *suffix = strstr(basename(path), ".so.");
     add_text(runtime, "version", suffix ? suffix + strlen(".so.") : "unknown");
-    struct file file;
+    struct span file;
     if (!file_map(path, &file)) {
-        add_sha256(runtime, &file);
-        file_unmap(&file);
+        add_sha256(runtime, file);
+        file_unmap(file);
     }
     free(path);
 }

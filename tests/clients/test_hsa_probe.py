@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, HOST, SID, built, compile_kernels, sample
+from harness import CHECKOUT, HOST, ROCM7, built, compile_kernels, sample
 
 PROFILE, TARGET = "mi210", "gfx90a"  # known to every runtime
 
@@ -35,6 +35,13 @@ def test_names_the_runtime():
         "rocminfo", profile=PROFILE).stdout
 
 
+def test_checksums_do_not_depend_on_openssls_settings(tmp_path):
+    settings = tmp_path / "openssl.cnf"
+    settings.write_text("openssl_conf = start\n[start]\nproviders = only_null\n"
+                        "[only_null]\nnull = on\n[on]\nactivate = 1\n")
+    assert "sha256" in probe(env={"OPENSSL_CONF": settings})[0]["runtime"]
+
+
 def test_loads_the_runtime_it_is_given(tmp_path):
     copy = tmp_path / "another runtime.so"
     copy.write_bytes(Path(HOST.runtime()).read_bytes())
@@ -55,7 +62,7 @@ def test_lists_kernels_with_their_sizes(stack):
 @pytest.mark.parametrize("flag, kernels", [("-Wl,--strip-all", 0), ("-Wl,--emit-relocs", 3), ("-g", 3)])
 def test_takes_objects_however_they_are_linked(tmp_path, flag, kernels):
     text = (CHECKOUT / "hsa_probe/sample.cl").read_text() + "global int zeroed[5000];"
-    report, _ = probe(compiled(tmp_path, text, "-cl-std=CL2.0", flag), stack=SID)
+    report, _ = probe(compiled(tmp_path, text, "-cl-std=CL2.0", flag), stack=ROCM7)
     assert len(report["code_objects"][0]["kernels"]) == kernels
 
 
