@@ -20,11 +20,18 @@ install(FILES README.md LICENSE DESTINATION share/doc/kmd)
 
 # The tarball carries cJSON, and its licence, so that it needs nothing but libc.
 find_library(KMD_CJSON_LIBRARY libcjson.so.1)
-set(KMD_CJSON_LICENSE /usr/share/doc/libcjson1/copyright CACHE FILEPATH "For the tarball")
+find_file(KMD_CJSON_LICENSE NAMES doc/libcjson1/copyright licenses/cjson/LICENSE PATHS /usr/share
+  DOC "For the tarball")
 file(REAL_PATH "${KMD_CJSON_LIBRARY}" cjson)
-install(FILES ${cjson} RENAME libcjson.so.1 DESTINATION lib/kmd COMPONENT cjson EXCLUDE_FROM_ALL)
+install(FILES ${cjson} RENAME libcjson.so.1 DESTINATION lib/kmd COMPONENT bundled EXCLUDE_FROM_ALL)
 install(FILES ${KMD_CJSON_LICENSE} RENAME LICENSE.cJSON DESTINATION share/doc/kmd
-  COMPONENT cjson EXCLUDE_FROM_ALL)
+  COMPONENT bundled EXCLUDE_FROM_ALL)
+
+set(KMD_BUNDLE_DIR "" CACHE PATH "More files for the tarball; tools/package adds hsa_probe's libraries")
+if(KMD_BUNDLE_DIR)
+  install(DIRECTORY ${KMD_BUNDLE_DIR}/ DESTINATION . USE_SOURCE_PERMISSIONS
+    COMPONENT bundled EXCLUDE_FROM_ALL)
+endif()
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/cpack-generators.cmake)

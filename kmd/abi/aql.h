@@ -60,6 +60,7 @@ union aql_slot {
     struct aql_packet packet;
     struct aql_barrier barrier;
     struct aql_barrier_value barrier_value;
+    uint32_t words[16];
 };
 
 struct aql_signal {

@@ -78,6 +78,28 @@ struct kfd_runtime_enable {
     uint32_t mode_mask, capabilities_mask;
 };
 
+/* As _IO, in the form that the table of ioctls needs. */
+#define KFD_IO(type, number, argument) _IO(type, number)
+struct kfd_no_arguments {
+    char arguments[0];
+};
+
+#define KFD_PROFILER_INTERFACE_VERSION 1
+enum kfd_profiler_operation {
+    KFD_PROFILER_LOCK_COUNTERS = 0,
+    KFD_PROFILER_GET_VERSION = 2,
+    KFD_PROFILER_SET_PEAK_LIMITER = 3,
+};
+
+struct kfd_profiler {
+    uint32_t op;
+    union {
+        uint32_t gpu_id, version;
+    };
+    uint32_t setting; /* 1 to lock or enable, 0 to unlock or disable */
+    uint32_t perfcount_enable;
+};
+
 /* Queues */
 
 enum kfd_queue_type {
@@ -96,7 +118,7 @@ struct kfd_create_queue {
     uint64_t ring_base_address, write_pointer_address, read_pointer_address, doorbell_offset;
     uint32_t ring_size, gpu_id, queue_type, queue_percentage, queue_priority, queue_id;
     uint64_t eop_buffer_address, eop_buffer_size, ctx_save_restore_address;
-    uint32_t ctx_save_restore_size, ctl_stack_size, sdma_engine_id, pad;
+    uint32_t ctx_save_restore_size, ctl_stack_size, sdma_engine_id, metadata_ring_size;
 };
 
 struct kfd_destroy_queue {
@@ -262,6 +284,7 @@ struct kfd_ipc_import_handle {
 #define KFD_SVM_COHERENT 0x02u
 #define KFD_SVM_GPU_READ_ONLY 0x08u
 #define KFD_SVM_GPU_EXECUTE 0x10u
+#define KFD_SVM_GPU_ALWAYS_MAPPED 0x40u
 
 #define KFD_SVM_IN_SYSTEM_MEMORY 0u
 #define KFD_SVM_ANYWHERE UINT32_MAX

@@ -4,14 +4,21 @@
  */
 #include "kmd/base/descriptor.h"
 
+#include "kmd/base/files.h"
+#include "kmd/base/fork.h"
+#include "kmd/base/log.h"
+#include "kmd/base/util.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -26,6 +33,7 @@ struct record {
     dev_t filesystem;
     ino_t inode;
     int last_seen_fd; /* -1 while it is being looked for */
+    bool is_from_malloc;
 };
 
 /*
@@ -34,19 +42,41 @@ struct record {
  */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct record *_Atomic records;
-static pid_t owner; /* a vfork child shares the list but not the descriptors */
-static pthread_once_t owner_once = PTHREAD_ONCE_INIT;
+/* Only the owner releases files: a vfork child shares the list, and a raw child must not free. */
+static _Atomic pid_t owner;
+
+static void claim_records(void)
+{
+    if (!is_raw_child())
+        owner = getpid();
+}
 
 static void reset_in_child(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    owner = getpid();
+    claim_records();
 }
 
-static void become_owner(void)
+static void lock_records(void)
 {
-    owner = getpid();
-    pthread_atfork(NULL, NULL, reset_in_child);
+    fork_catch_up();
+    pthread_mutex_lock(&lock);
+}
+
+static struct record *allocate_record(void)
+{
+    bool may_malloc = !is_raw_child();
+    struct record *record =
+        may_malloc ? malloc(sizeof *record) : raw_child_allocate(sizeof *record);
+    if (record)
+        *record = (struct record){.is_from_malloc = may_malloc};
+    return record;
+}
+
+static void free_record(struct record *record)
+{
+    if (record && record->is_from_malloc)
+        free(record);
 }
 
 static bool stat_marked(int fd, struct stat *status)
@@ -75,17 +105,22 @@ static struct record *find_record(const struct stat *status)
 int descriptor_adopt(int fd, struct device_file *file)
 {
     struct stat status;
-    struct record *record = malloc(sizeof *record);
+    struct record *record = allocate_record();
     if (!record || !stat_marked(fd, &status)) {
         int error = record ? -EBADF : -ENOMEM;
-        free(record);
+        free_record(record);
         device_file_put(file);
         return error;
     }
-    *record = (struct record){NULL, file, status.st_dev, status.st_ino, fd};
+    record->file = file;
+    record->filesystem = status.st_dev;
+    record->inode = status.st_ino;
+    record->last_seen_fd = fd;
 
-    pthread_once(&owner_once, become_owner);
-    pthread_mutex_lock(&lock);
+    fork_add_reset(reset_in_child);
+    if (!owner)
+        claim_records();
+    lock_records();
     bool is_first = !find_record(&status);
     if (is_first) {
         record->next = records;
@@ -94,26 +129,32 @@ int descriptor_adopt(int fd, struct device_file *file)
     pthread_mutex_unlock(&lock);
 
     if (!is_first) {
-        free(record);
+        free_record(record);
         device_file_put(file);
     }
     return 0;
 }
 
-static int create_memfd(dev_t device, int open_flags)
+static int create_descriptor(dev_t device, int open_flags)
 {
     char name[48];
     snprintf(name, sizeof name, MEMFD_NAME, major(device), minor(device));
-    int fd = memfd_create(name, MFD_ALLOW_SEALING | (open_flags & O_CLOEXEC ? MFD_CLOEXEC : 0));
+    int fd = create_memfd(name, MFD_ALLOW_SEALING | (open_flags & O_CLOEXEC ? MFD_CLOEXEC : 0));
     if (fd < 0)
-        return -errno;
+        return fd;
 
     /* At the last offset read and write fail with EINVAL, as on a device that has neither. */
-    if (syscall(SYS_fchmod, fd, DESCRIPTOR_MARK) < 0 ||
-        syscall(SYS_lseek, fd, INT64_MAX, SEEK_SET) < 0 ||
-        fcntl(fd, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SEAL) < 0 ||
-        fcntl(fd, F_SETFL, open_flags & O_NONBLOCK) < 0) {
+    const char *failed = NULL;
+    if (syscall(SYS_fchmod, fd, DESCRIPTOR_MARK) < 0)
+        failed = "fchmod";
+    else if (syscall(SYS_lseek, fd, INT64_MAX, SEEK_SET) < 0)
+        failed = "lseek";
+    else if (fcntl(fd, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SEAL) < 0 ||
+             fcntl(fd, F_SETFL, open_flags & O_NONBLOCK) < 0)
+        failed = "fcntl";
+    if (failed) {
         int error = -errno;
+        log_error_once("%s failed on a memfd: %m; devices cannot do without it", failed);
         syscall(SYS_close, fd);
         return error;
     }
@@ -122,7 +163,7 @@ static int create_memfd(dev_t device, int open_flags)
 
 int descriptor_install(struct device_file *file, int open_flags)
 {
-    int fd = create_memfd(file->device, open_flags);
+    int fd = create_descriptor(file->device, open_flags);
     if (fd < 0) {
         device_file_put(file);
         return fd;
@@ -144,7 +185,7 @@ struct device_file *descriptor_get_kind(int fd, const struct device_operations *
     if (!records || !stat_marked(fd, &status))
         return NULL;
 
-    pthread_mutex_lock(&lock);
+    lock_records();
     struct record *record = find_record(&status);
     struct device_file *file = record ? record->file : NULL;
     if (file && operations && file->operations != operations)
@@ -188,7 +229,7 @@ dev_t descriptor_device(int fd)
     if (!records)
         return device_in_memfd_name(fd);
 
-    pthread_mutex_lock(&lock);
+    lock_records();
     struct record *record = find_record(&status);
     dev_t device = record ? record->file->device : 0;
     pthread_mutex_unlock(&lock);
@@ -201,7 +242,7 @@ bool descriptor_prepare_close(int fd)
     if (!records || (fd != -1 && !stat_marked(fd, &status)) || owner != getpid())
         return false;
     /* A search in progress may have passed a duplicate's number before the duplicate was made. */
-    pthread_mutex_lock(&lock);
+    lock_records();
     pthread_mutex_unlock(&lock);
     return true;
 }
@@ -229,16 +270,41 @@ static void note_descriptor(int fd)
         record->last_seen_fd = fd;
 }
 
+/* Needs the lock. With no /proc to list them, poll tells which numbers are open, many at a time. */
+static bool poll_descriptors(void)
+{
+    enum {
+        BATCH = 256,
+        USUAL_CEILING = 1 << 20 /* the default of fs.nr_open; some containers allow a billion */
+    };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur == 0)
+        return false;
+    struct pollfd batch[BATCH];
+    int count = (int)min_u64(BATCH, limit.rlim_cur);
+    for (int first = 0; first < (int)min_u64(limit.rlim_max, USUAL_CEILING); first += count) {
+        for (int i = 0; i < count; i++)
+            batch[i] = (struct pollfd){.fd = first + i};
+        if (syscall(SYS_ppoll, batch, count, &(struct timespec){0}, NULL, 0) < 0)
+            return false;
+        for (int i = 0; i < count; i++) {
+            if (!(batch[i].revents & POLLNVAL))
+                note_descriptor(batch[i].fd);
+        }
+    }
+    return true;
+}
+
 /* Needs the lock. Returns whether it saw every descriptor of the process. */
 static bool search_descriptors(void)
 {
     int directory = (int)syscall(SYS_openat, AT_FDCWD, DESCRIPTOR_DIRECTORY, O_RDONLY | O_CLOEXEC);
     if (directory < 0)
-        return false;
+        return poll_descriptors();
 
     _Alignas(struct dirent64) char buffer[2048];
     ssize_t length;
-    while ((length = getdents64(directory, buffer, sizeof buffer)) > 0) {
+    while ((length = syscall(SYS_getdents64, directory, buffer, sizeof buffer)) > 0) {
         for (ssize_t offset = 0; offset < length;) {
             const struct dirent64 *entry = (const struct dirent64 *)(buffer + offset);
             if (entry->d_name[0] != '.')
@@ -272,14 +338,14 @@ void descriptor_release_closed(void)
     if (!records || owner != getpid())
         return;
     int saved_errno = errno;
-    pthread_mutex_lock(&lock);
+    lock_records();
     struct record *closed = forget_stale_numbers() && search_descriptors() ? unlink_unseen() : NULL;
     pthread_mutex_unlock(&lock);
 
     while (closed) {
         struct record *next = closed->next;
         device_file_put(closed->file);
-        free(closed);
+        free_record(closed);
         closed = next;
     }
     errno = saved_errno;

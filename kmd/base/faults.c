@@ -1,5 +1,6 @@
 #include "kmd/base/faults.h"
 
+#include "kmd/base/errno_name.h"
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
 
@@ -61,7 +62,7 @@ static const char *parse_ioctl(char *const fields[], struct fault *fault)
         return "the call to fail must be a number from 1";
 
     for (fault->error = 1; fault->error <= EHWPOISON; fault->error++) {
-        const char *name = strerrorname_np(fault->error);
+        const char *name = errno_name(fault->error);
         if (name && strcasecmp(fields[3], name) == 0)
             return NULL;
     }
@@ -139,7 +140,7 @@ int faults_count_ioctl(struct faults *faults, const char *name)
         if (fault->kind == FAULT_IOCTL && strcmp(fault->name, name) == 0 &&
             atomic_fetch_add(&fault->calls, 1) + 1 == fault->number) {
             log_error("KMD_FAULTS: call %lu of %s fails with %s", fault->number, name,
-                      strerrorname_np(fault->error));
+                      errno_name(fault->error));
             error = -fault->error;
         }
     }

@@ -1,18 +1,18 @@
 #include "kmd/base/ioctl.h"
 
+#include "kmd/base/errno_name.h"
 #include "kmd/base/log.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
 static const char *result_name(int result)
 {
-    const char *name = result ? strerrorname_np(-result) : "0";
+    const char *name = result ? errno_name(-result) : "0";
     return name ? name : "error";
 }
 
@@ -35,10 +35,12 @@ static void trace_call(const char *device, const struct ioctl_entry *entry, cons
 int ioctl_dispatch(const char *device, const struct ioctl_entry *entry, void *context,
                    struct faults *faults, unsigned request, uint64_t argument)
 {
-    struct ioctl_call call = {.caller_size = _IOC_SIZE(request), .name = entry->name};
-    call.arguments = calloc(1, max_u64(call.caller_size, _IOC_SIZE(entry->request)));
-    if (!call.arguments)
-        return -ENOMEM;
+    /* At most 16 KiB. On the stack, as a raw child must not allocate. */
+    size_t size = max_u64(_IOC_SIZE(request), _IOC_SIZE(entry->request));
+    uint64_t arguments[div_round_up(max_u64(size, 1), sizeof(uint64_t))];
+    memset(arguments, 0, sizeof arguments);
+    struct ioctl_call call = {
+        .arguments = arguments, .caller_size = _IOC_SIZE(request), .name = entry->name};
 
     int result = 0;
     if (request & IOC_IN)
@@ -53,7 +55,6 @@ int ioctl_dispatch(const char *device, const struct ioctl_entry *entry, void *co
     }
     if (trace_enabled())
         trace_call(device, entry, call.arguments, result);
-    free(call.arguments);
     return result;
 }
 

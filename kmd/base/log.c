@@ -1,5 +1,8 @@
 #include "kmd/base/log.h"
 
+#include "kmd/base/files.h"
+#include "kmd/base/fork.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,11 +15,11 @@
 #include <unistd.h>
 
 static pthread_once_t trace_once = PTHREAD_ONCE_INIT;
-static bool tracing;
+static atomic_bool tracing;
 static char *trace_path; /* NULL for stderr */
 
 /* One write of at most PIPE_BUF bytes, so that lines of parallel jobs do not interleave. */
-static void write_line(int fd, const char *prefix, const char *format, va_list arguments)
+static bool write_line(int fd, const char *prefix, const char *format, va_list arguments)
 {
     char line[PIPE_BUF];
     int start = snprintf(line, sizeof line, "%s", prefix);
@@ -29,7 +32,7 @@ static void write_line(int fd, const char *prefix, const char *format, va_list a
             line[i] = '?';
     }
     line[length++] = '\n';
-    (void)!write(fd, line, length);
+    return write_within_limit(fd, line, length) >= 0;
 }
 
 void log_error(const char *format, ...)
@@ -68,7 +71,9 @@ static void configure_trace(void)
 bool trace_enabled(void)
 {
     int saved_errno = errno;
-    pthread_once(&trace_once, configure_trace);
+    /* Configuring allocates, so a raw child traces only if its parent already did. */
+    if (!is_raw_child())
+        pthread_once(&trace_once, configure_trace);
     errno = saved_errno;
     return tracing;
 }
@@ -85,7 +90,8 @@ void trace(const char *format, ...)
 
     va_list arguments;
     va_start(arguments, format);
-    write_line(fd, prefix, format, arguments);
+    if (!write_line(fd, prefix, format, arguments) && errno == EFBIG)
+        log_error_once("KMD_TRACE: the trace ends here, at the limit on file size (ulimit -f)");
     va_end(arguments);
     if (trace_path && fd >= 0)
         close(fd);

@@ -5,6 +5,7 @@
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
 #include "kmd/drm/gem.h"
+#include "kmd/drm/mappable.h"
 #include "kmd/drm/syncobj.h"
 
 #include <errno.h>
@@ -56,7 +57,7 @@ static int lock_file(struct drm_file *file, struct gpu_system **system)
     gpu_system_lock(*system);
     if (file->vm.gpu->system != *system) {
         file->buffers = file->syncobjs = (struct handle_table){0};
-        file->handle_of = (struct range_map){0};
+        file->handle_of = file->mappable = (struct range_map){0};
         vm_init(&file->vm, &(*system)->gpus[gpu->info->index]);
     }
     return 0;
@@ -91,7 +92,7 @@ static int drm_mmap(struct device_file *base, struct map_request *request)
     int result = lock_file(drm_file_of(base), &system);
     if (result)
         return result;
-    result = buffer_map(drm_file_of(base)->vm.gpu, request);
+    result = mappable_map(drm_file_of(base), request);
     gpu_system_unlock(system);
     return result;
 }

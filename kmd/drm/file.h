@@ -12,6 +12,7 @@ struct drm_file {
     struct vm vm;
     struct handle_table buffers;  /* handle - 1 to struct gem_handle */
     struct range_map handle_of;   /* the same, by buffer */
+    struct range_map mappable;    /* see mappable.h */
     struct handle_table syncobjs; /* handle - 1 to struct syncobj */
 };
 

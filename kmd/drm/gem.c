@@ -3,6 +3,7 @@
 #include "kmd/base/log.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
+#include "kmd/drm/mappable.h"
 #include "kmd/drm/syncobj.h"
 #include "kmd/gpu/share.h"
 
@@ -43,8 +44,11 @@ static int add(struct drm_file *file, struct buffer *buffer, uint32_t *number)
         *number = (uint32_t)slot + 1;
         *handle =
             (struct gem_handle){.key = {(uintptr_t)buffer, 1}, .buffer = buffer, .number = *number};
-        if (range_map_insert(&file->handle_of, &handle->key) == 0)
-            return 0;
+        if (mappable_allow(file, buffer) == 0) {
+            if (range_map_insert(&file->handle_of, &handle->key) == 0)
+                return 0;
+            mappable_revoke(file, buffer);
+        }
         handle_table_take(&file->buffers, (uint32_t)slot);
     }
     free(handle);
@@ -68,6 +72,7 @@ static void discard(struct drm_file *file, struct gem_handle *handle)
 {
     handle_table_take(&file->buffers, handle->number - 1);
     range_map_remove(&file->handle_of, &handle->key);
+    mappable_revoke(file, handle->buffer);
     buffer_put(handle->buffer);
     free(handle);
 }
@@ -80,6 +85,14 @@ int drm_gem_close(struct drm_file *file, struct drm_gem_close *args)
     unmap_everywhere(file, handle);
     discard(file, handle);
     return 0;
+}
+
+/* Linux 7.2 lets a render node ask, and has turned the ioctl off as unsafe. */
+int drm_gem_change_handle(struct drm_file *file, struct gem_change_handle *args)
+{
+    (void)file;
+    (void)args;
+    return -EINVAL;
 }
 
 void gem_close_all(struct drm_file *file)

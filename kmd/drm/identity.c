@@ -63,6 +63,21 @@ int drm_get_client(struct drm_file *file, struct drm_client *args)
     return 0;
 }
 
+/* The name is checked and not kept: only fdinfo and debugfs would show it. */
+int drm_set_client_name(struct drm_file *file, struct set_client_name *args)
+{
+    (void)file;
+    unsigned char name[CLIENT_NAME_MAX_LENGTH];
+    if (args->name_len > sizeof name)
+        return -EINVAL;
+    int error = copy_from_user(name, args->name, args->name_len);
+    for (size_t i = 0; !error && i < args->name_len; i++) {
+        if (name[i] <= ' ' || name[i] > '~')
+            error = -EINVAL;
+    }
+    return error;
+}
+
 int drm_get_cap(struct drm_file *file, struct drm_get_cap *args)
 {
     (void)file;
@@ -85,6 +100,7 @@ int drm_info(struct drm_file *file, struct drm_amdgpu_info *args)
 {
     struct gpu *gpu = file->vm.gpu;
     share_collect(gpu->system);
-    struct live_readings live = {gpu_memory_usage(gpu->info->index), gpu_timestamp(gpu)};
+    struct live_readings live = {gpu_memory_usage(gpu->info->index), gpu_timestamp(gpu),
+                                 vm_last_fault(&file->vm)};
     return drm_answer_info(gpu->system->machine, gpu->info, &live, args);
 }

@@ -7,6 +7,7 @@
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 #include "kmd/drm/info_device.h"
+#include "kmd/drm/info_fault.h"
 #include "kmd/profile/capability.h"
 #include "kmd/profile/target.h"
 
@@ -179,6 +180,49 @@ static int answer_ras_features(const struct machine_gpu *gpu, const struct drm_a
     return blocks ? answer_u64(query, join_u64(blocks, blocks)) : -EINVAL;
 }
 
+static int answer_video_codecs(const struct drm_amdgpu_info *query)
+{
+    static const struct drm_amdgpu_info_video_caps none;
+    return query->video_cap.type <= AMDGPU_INFO_VIDEO_CAPS_ENCODE
+               ? answer(query, &none, sizeof none)
+               : -EINVAL;
+}
+
+/* How many indirect buffers one submission may have, for each kind of engine. */
+static int answer_max_ibs(const struct drm_amdgpu_info *query)
+{
+    uint32_t limits[HW_IP_TYPE_COUNT];
+    for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
+        limits[i] = 49;
+    limits[AMDGPU_HW_IP_GFX] = 192;
+    limits[AMDGPU_HW_IP_COMPUTE] = 125;
+    limits[AMDGPU_HW_IP_VCN_JPEG] = 16;
+    return answer(query, limits, sizeof limits);
+}
+
+/* The size and alignment of each area that the firmware needs for a DRM user queue. */
+static int answer_user_queue_areas(const struct machine_gpu *gpu,
+                                   const struct drm_amdgpu_info *query)
+{
+    static const uint32_t areas[][4] = {
+        [AMDGPU_HW_IP_GFX] = {73728, 256, 484, 256}, /* shadow registers, and context save */
+        [AMDGPU_HW_IP_COMPUTE] = {2048, 256},        /* EOP */
+        [AMDGPU_HW_IP_DMA] = {32, 4},                /* context save */
+    };
+    if (query->query_hw_ip.type >= ARRAY_SIZE(areas))
+        return -EINVAL;
+    if (gpu->gfx_target_version < TARGET_GFX11)
+        return -EOPNOTSUPP;
+    return answer(query, areas[query->query_hw_ip.type], sizeof *areas);
+}
+
+static int answer_fault(const struct machine_gpu *gpu, struct vm_fault fault,
+                        const struct drm_amdgpu_info *query)
+{
+    struct fault_info info = describe_fault(gpu, fault);
+    return answer(query, &info, sizeof info);
+}
+
 int drm_answer_info(const struct machine *machine, const struct machine_gpu *gpu,
                     const struct live_readings *live, const struct drm_amdgpu_info *query)
 {
@@ -233,6 +277,14 @@ int drm_answer_info(const struct machine *machine, const struct machine_gpu *gpu
         return answer_sensor(&gpu->card, query);
     case AMDGPU_INFO_RAS_ENABLED_FEATURES:
         return answer_ras_features(gpu, query);
+    case AMDGPU_INFO_VIDEO_CAPS:
+        return answer_video_codecs(query);
+    case INFO_MAX_IBS:
+        return answer_max_ibs(query);
+    case INFO_GPUVM_FAULT:
+        return answer_fault(gpu, live->fault, query);
+    case INFO_UQ_FW_AREAS:
+        return answer_user_queue_areas(gpu, query);
     default:
         return -EINVAL;
     }

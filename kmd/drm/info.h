@@ -1,15 +1,16 @@
 /* DRM_IOCTL_AMDGPU_INFO: the queries that describe a device. */
 #pragma once
 
+#include "kmd/abi/drm.h"
 #include "kmd/gpu/usage.h"
+#include "kmd/gpu/vm_fault.h"
 #include "kmd/profile/machine.h"
-
-#include <amdgpu_drm.h>
 
 /* What queries report that is not in the profile. */
 struct live_readings {
     struct memory_usage usage;
     uint64_t timestamp;
+    struct vm_fault fault; /* the last in the file's address space */
 };
 
 /* Writes the answer to query->return_pointer. Returns 0 or a negative errno. */

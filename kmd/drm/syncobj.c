@@ -3,16 +3,25 @@
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 #include "kmd/base/wait.h"
+#include "kmd/drm/eventfd.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+
+/* An eventfd to signal, once, when its object reaches a point. */
+struct notification {
+    struct notification *next;
+    uint64_t point;
+    int eventfd;
+};
 
 /* It is a device_file so that a descriptor can stand for it; handles hold references too. */
 struct syncobj {
     struct device_file file;
     bool has_fence;
     uint64_t point;
+    struct notification *notifications;
 };
 
 /* Objects named in a user's array, each held while the call may sleep. */
@@ -24,9 +33,20 @@ struct syncobj_list {
 
 static atomic_uint changes;
 
+static void remove_notification(struct notification **link)
+{
+    struct notification *notification = *link;
+    *link = notification->next;
+    eventfd_release(notification->eventfd);
+    free(notification);
+}
+
 static void release(struct device_file *file)
 {
-    free(CONTAINER_OF(file, struct syncobj, file));
+    struct syncobj *syncobj = CONTAINER_OF(file, struct syncobj, file);
+    while (syncobj->notifications)
+        remove_notification(&syncobj->notifications);
+    free(syncobj);
 }
 
 static const struct device_operations operations = {.release = release};
@@ -42,16 +62,29 @@ struct syncobj *syncobj_find(const struct drm_file *file, uint32_t handle)
     return handle_table_get(&file->syncobjs, handle - 1);
 }
 
+static bool has_reached(const struct syncobj *syncobj, uint64_t point)
+{
+    return syncobj->has_fence && syncobj->point >= point;
+}
+
+static void send_notifications(struct syncobj *syncobj)
+{
+    for (struct notification **link = &syncobj->notifications; *link;) {
+        if (has_reached(syncobj, (*link)->point)) {
+            eventfd_signal((*link)->eventfd);
+            remove_notification(link);
+        } else {
+            link = &(*link)->next;
+        }
+    }
+}
+
 void syncobj_signal_point(struct syncobj *syncobj, uint64_t point)
 {
     syncobj->has_fence = true;
     syncobj->point = point ? max_u64(syncobj->point, point) : 0;
     announce_change(&changes);
-}
-
-static bool has_reached(const struct syncobj *syncobj, uint64_t point)
-{
-    return syncobj->has_fence && syncobj->point >= point;
+    send_notifications(syncobj);
 }
 
 /* Takes over the reference. */
@@ -73,7 +106,8 @@ int drm_syncobj_create(struct drm_file *file, struct drm_syncobj_create *args)
     struct syncobj *syncobj = malloc(sizeof *syncobj);
     if (!syncobj)
         return -ENOMEM;
-    *syncobj = (struct syncobj){{.operations = &operations, .references = 1}, args->flags != 0, 0};
+    *syncobj = (struct syncobj){.file = {.operations = &operations, .references = 1},
+                                .has_fence = args->flags != 0};
     return add_handle(file, syncobj, &args->handle);
 }
 
@@ -225,6 +259,27 @@ int drm_syncobj_wait(struct drm_file *file, struct drm_syncobj_wait *args)
     int error = drm_syncobj_timeline_wait(file, &wait);
     args->first_signaled = wait.first_signaled;
     return error;
+}
+
+int drm_syncobj_eventfd(struct drm_file *file, struct syncobj_eventfd *args)
+{
+    if (args->flags & ~(uint32_t)DRM_SYNCOBJ_WAIT_FLAGS_WAIT_AVAILABLE || args->pad)
+        return -EINVAL;
+    struct syncobj *syncobj = syncobj_find(file, args->handle);
+    if (!syncobj)
+        return -ENOENT;
+    int eventfd = eventfd_hold(args->fd);
+    if (eventfd < 0)
+        return eventfd;
+    struct notification *notification = malloc(sizeof *notification);
+    if (!notification) {
+        eventfd_release(eventfd);
+        return -ENOMEM;
+    }
+    *notification = (struct notification){syncobj->notifications, args->point, eventfd};
+    syncobj->notifications = notification;
+    send_notifications(syncobj);
+    return 0;
 }
 
 int drm_syncobj_timeline_signal(struct drm_file *file, struct drm_syncobj_timeline_array *args)

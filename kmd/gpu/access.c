@@ -49,6 +49,18 @@ bool queue_copy(struct queue *queue, uint64_t to, uint64_t from, uint64_t size)
     return true;
 }
 
+bool queue_swap(struct queue *queue, uint64_t first, uint64_t second, uint64_t size)
+{
+    uint8_t saved[16 * KIB];
+    for (uint64_t done = 0, piece; (piece = min_u64(size - done, sizeof saved)); done += piece) {
+        if (!queue_read(queue, first + done, saved, piece) ||
+            !queue_copy(queue, first + done, second + done, piece) ||
+            !queue_write(queue, second + done, saved, piece))
+            return false;
+    }
+    return true;
+}
+
 bool queue_fill(struct queue *queue, uint64_t address, uint32_t pattern, uint64_t size)
 {
     uint32_t block[1024];

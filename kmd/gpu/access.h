@@ -8,6 +8,7 @@
 bool queue_read(struct queue *queue, uint64_t address, void *data, size_t size);
 bool queue_write(struct queue *queue, uint64_t address, const void *data, size_t size);
 bool queue_copy(struct queue *queue, uint64_t to, uint64_t from, uint64_t size);
+bool queue_swap(struct queue *queue, uint64_t first, uint64_t second, uint64_t size);
 
 /* The pattern's first byte lands on address. */
 bool queue_fill(struct queue *queue, uint64_t address, uint32_t pattern, uint64_t size);

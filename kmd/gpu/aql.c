@@ -3,6 +3,7 @@
 #include "kmd/base/util.h"
 #include "kmd/gpu/access.h"
 #include "kmd/gpu/aql_dispatch.h"
+#include "kmd/gpu/aql_fetch.h"
 #include "kmd/gpu/aql_scratch.h"
 #include "kmd/gpu/pm4.h"
 
@@ -128,21 +129,6 @@ static bool run_packet(struct queue *queue, const union aql_slot *slot, uint64_t
     }
 }
 
-/* A producer claims a slot first and fills in its header last. */
-static bool fetch_packet(struct queue *queue, uint64_t *address, union aql_slot *slot)
-{
-    uint64_t since = 0;
-    do {
-        uint64_t header;
-        *address = queue->ring_address + queue->read_index * sizeof *slot % queue->ring_size;
-        if (!queue_load(queue, *address, 4, &header))
-            return false;
-        if (bits(header, 7, 0) != AQL_INVALID)
-            return queue_read(queue, *address, slot, sizeof *slot);
-    } while (queue_wait(queue, &since));
-    return false;
-}
-
 static bool complete(struct queue *queue, uint64_t signal, uint32_t properties, uint64_t start_time)
 {
     if (properties & AQL_QUEUE_PROFILING &&
@@ -156,7 +142,7 @@ bool aql_step(struct queue *queue)
 {
     uint64_t address;
     union aql_slot slot;
-    if (!fetch_packet(queue, &address, &slot))
+    if (!aql_fetch(queue, &address, &slot))
         return false;
     uint64_t start_time = gpu_timestamp(queue->vm->gpu);
     if (!run_packet(queue, &slot, address))

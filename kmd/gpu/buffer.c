@@ -17,6 +17,25 @@ static uint64_t remaining(uint64_t limit, uint64_t used)
     return limit > used ? limit - used : 0;
 }
 
+/* An APU whose own memory is smaller than GTT takes its VRAM from there instead. */
+static bool vram_is_gtt(const struct gpu *gpu)
+{
+    return gpu->info->is_apu && gpu->info->card.vram < machine_gtt_size(gpu->system->machine);
+}
+
+static uint64_t host_memory_available(const struct gpu_system *system)
+{
+    uint64_t limit = system->machine->host_memory_size - (system->machine->host_memory_size >> 6);
+    limit = limit < 2 * HOST_MEMORY_RESERVE ? limit / 2 : limit - HOST_MEMORY_RESERVE;
+    return remaining(limit, system->host_memory_used);
+}
+
+static uint64_t gtt_available(const struct gpu_system *system)
+{
+    return min_u64(host_memory_available(system),
+                   remaining(system->machine->host_memory_size / 2, system->gtt_used));
+}
+
 uint64_t vram_available(struct gpu *gpu)
 {
     struct gpu_system *system = gpu->system;
@@ -28,14 +47,8 @@ uint64_t vram_available(struct gpu *gpu)
     uint64_t page_tables = max_u64(all_memory >> PAGE_TABLE_SHARE_SHIFT, PAGE_TABLE_MINIMUM);
     uint64_t limit = min_u64(remaining(gpu->info->vram_size, page_tables),
                              faults_vram_limit(&system->settings.faults));
-    return remaining(limit, gpu->vram_used);
-}
-
-static uint64_t host_memory_available(const struct gpu_system *system)
-{
-    uint64_t limit = system->machine->host_memory_size - (system->machine->host_memory_size >> 6);
-    limit = limit < 2 * HOST_MEMORY_RESERVE ? limit / 2 : limit - HOST_MEMORY_RESERVE;
-    return remaining(limit, system->host_memory_used);
+    uint64_t unused = remaining(limit, gpu->vram_used);
+    return vram_is_gtt(gpu) ? min_u64(unused, gtt_available(system)) : unused;
 }
 
 static uint64_t available(struct gpu *gpu, enum buffer_kind kind)
@@ -46,8 +59,7 @@ static uint64_t available(struct gpu *gpu, enum buffer_kind kind)
         return vram_available(gpu);
     case BUFFER_GTT:
         share_collect(system);
-        return min_u64(host_memory_available(system),
-                       remaining(system->machine->host_memory_size / 2, system->gtt_used));
+        return gtt_available(system);
     case BUFFER_USER_PAGES:
         return host_memory_available(system);
     default:
@@ -63,11 +75,13 @@ static void account(const struct buffer *buffer, uint64_t change)
         return;
     if (buffer->kind == BUFFER_VRAM)
         gpu->vram_used += change;
-    if (buffer->kind == BUFFER_GTT) {
+    if (buffer->kind == BUFFER_GTT)
         gpu->gtt_used += change;
+    bool is_in_gtt =
+        buffer->kind == BUFFER_GTT || (buffer->kind == BUFFER_VRAM && vram_is_gtt(gpu));
+    if (is_in_gtt)
         gpu->system->gtt_used += change;
-    }
-    if (buffer->kind == BUFFER_GTT || buffer->kind == BUFFER_USER_PAGES)
+    if (is_in_gtt || buffer->kind == BUFFER_USER_PAGES)
         gpu->system->host_memory_used += change;
 }
 
@@ -146,6 +160,7 @@ void buffer_destroy(struct buffer *buffer)
     struct gpu_system *system = buffer->gpu->system;
     account(buffer, -buffer->size);
     range_map_remove(&system->mmap_offsets, &buffer->mmap_offset);
+    device_mappings_remove(&system->svm.device_mappings, &buffer->cpu_mappings);
     heap_free(&system->heap, &buffer->pages);
     free(buffer->description);
     free(buffer);
@@ -170,11 +185,21 @@ struct buffer_description *buffer_describe(struct buffer *buffer)
     return buffer->description;
 }
 
-int buffer_map(struct gpu *gpu, struct map_request *request)
+struct buffer *buffer_at_offset(struct gpu_system *system, uint64_t mmap_offset)
 {
-    struct range *offsets = range_map_find(&gpu->system->mmap_offsets, request->offset, 1);
-    if (!offsets || offsets->start != request->offset)
-        return -EINVAL;
-    struct buffer *buffer = CONTAINER_OF(offsets, struct buffer, mmap_offset);
-    return buffer->kind == BUFFER_USER_PAGES ? -EPERM : heap_map(&buffer->pages, request);
+    struct range *offsets = range_map_find(&system->mmap_offsets, mmap_offset, 1);
+    return offsets && offsets->start == mmap_offset
+               ? CONTAINER_OF(offsets, struct buffer, mmap_offset)
+               : NULL;
+}
+
+int buffer_map(struct buffer *buffer, struct map_request *request)
+{
+    int error = buffer->kind == BUFFER_USER_PAGES ? -EPERM : heap_map(&buffer->pages, request);
+    if (!error) {
+        struct range pages = {(uintptr_t)request->address,
+                              round_up(request->length, GPU_PAGE_SIZE)};
+        svm_note_device_mapping(&buffer->gpu->system->svm, pages, &buffer->cpu_mappings);
+    }
+    return error;
 }

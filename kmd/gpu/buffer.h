@@ -33,6 +33,7 @@ struct buffer {
     struct heap_block pages; /* none for user pages */
     bool imported;
     struct range mmap_offset;
+    struct device_mapping_list cpu_mappings;
     struct buffer_description *description; /* see buffer_describe */
     struct share *share;                    /* once exported or imported */
 };
@@ -55,8 +56,11 @@ void buffer_destroy(struct buffer *buffer);
 /* Made on first use, as few buffers need one. NULL if out of memory. */
 struct buffer_description *buffer_describe(struct buffer *buffer);
 
-/* mmap on one of gpu's DRM nodes. */
-int buffer_map(struct gpu *gpu, struct map_request *request);
+/* The buffer that an mmap of a DRM node names, or NULL. */
+struct buffer *buffer_at_offset(struct gpu_system *system, uint64_t mmap_offset);
+
+/* Maps the start of the buffer for the CPU. */
+int buffer_map(struct buffer *buffer, struct map_request *request);
 
 /* How much more VRAM could be allocated. */
 uint64_t vram_available(struct gpu *gpu);

@@ -110,10 +110,8 @@ static void raise_event(void *queue, uint32_t payload)
 
 static void warn_of_skipping(void)
 {
-    static atomic_flag warned = ATOMIC_FLAG_INIT;
-    if (!atomic_flag_test_and_set(&warned))
-        log_error("KMD_KERNELS=skip: the program's kernels do not run, so their results are not "
-                  "computed");
+    log_error_once("KMD_KERNELS=skip: the program's kernels do not run, so their results are not "
+                   "computed");
 }
 
 bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t kernel_object)

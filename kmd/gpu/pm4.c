@@ -3,10 +3,17 @@
 #include "kmd/base/util.h"
 #include "kmd/gpu/access.h"
 #include "kmd/gpu/pm4_dispatch.h"
+#include "kmd/gpu/pm4_registers.h"
 
 #define MAX_BODY_DWORDS 0x4000
 #define OPCODE_NOP 0x10
 #define OPCODE_INDIRECT_BUFFER 0x3f
+
+/* The top two bits of a header. */
+enum header_type {
+    FILLER = 2,
+    COMMAND = 3,
+};
 
 /* The dwords after the header. */
 struct body {
@@ -38,6 +45,22 @@ static bool set_shader_registers(struct stream *stream, struct body body)
     return true;
 }
 
+static bool set_user_config_registers(struct stream *stream, struct body body)
+{
+    uint32_t first = FIRST_USER_CONFIG_REGISTER + bits(body.word[0], 15, 0);
+    for (size_t i = 1; i < body.count; i++)
+        pm4_write_register(stream->queue, first + i - 1, body.word[i]);
+    return true;
+}
+
+/* Addresses are translated anew at each access, so there is nothing to prefetch. */
+static bool prime_translations(struct stream *stream, struct body body)
+{
+    (void)stream;
+    (void)body;
+    return true;
+}
+
 static bool dispatch_direct(struct stream *stream, struct body body)
 {
     return pm4_dispatch(stream->queue, body.word, body.word[3]);
@@ -64,18 +87,41 @@ static bool predicated(struct stream *stream, struct body body)
     return bits(body.word[0], 31, 24) || stream_skip(stream, bits(body.word[0], 13, 0));
 }
 
-/* For WRITE_DATA and COPY_DATA: memory, whether or not through L2. */
-static bool selects_memory(unsigned selector)
+/* Where WRITE_DATA and COPY_DATA write, and where COPY_DATA reads. */
+enum selector {
+    SELECT_REGISTER = 0,
+    SELECT_MEMORY = 1,
+    SELECT_L2 = 2,
+    SELECT_COUNTER = 4,
+    DESTINATION_MEMORY = 5,
+    SOURCE_IMMEDIATE = 5,
+    SOURCE_ATOMIC_RESULT = 6,
+    SOURCE_GPU_CLOCK = 9,
+    SOURCE_SYSTEM_CLOCK = 10,
+};
+
+static bool selects_memory(enum selector selector)
 {
-    return selector == 1 || selector == 2 || selector == 5;
+    return selector == SELECT_MEMORY || selector == SELECT_L2 || selector == DESTINATION_MEMORY;
+}
+
+static bool selects_register(enum selector selector)
+{
+    return selector == SELECT_REGISTER || selector == SELECT_COUNTER;
 }
 
 static bool write_data(struct stream *stream, struct body body)
 {
-    if (!selects_memory(bits(body.word[0], 11, 8)))
-        return unsupported(stream, "WRITE_DATA to a register");
+    enum selector destination = bits(body.word[0], 11, 8);
     bool advances = !bits(body.word[0], 16, 16);
     uint64_t address = packet_u64(&body.word[1]);
+    if (destination == SELECT_REGISTER) {
+        for (size_t i = 3; i < body.count; i++, address += advances)
+            pm4_write_register(stream->queue, address, body.word[i]);
+        return true;
+    }
+    if (!selects_memory(destination))
+        return unsupported(stream, "WRITE_DATA to GDS or to firmware state");
     for (size_t i = 3; i < body.count;) {
         /* A doorbell's two halves must land together. */
         bool is_pair = advances && address % sizeof(uint64_t) == 0 && i + 1 < body.count;
@@ -95,7 +141,9 @@ static bool wait_for(struct stream *stream, uint32_t control, struct memory_poll
     if (bits(control, 5, 4) == 1)
         return queue_poll(stream->queue, poll);
     bool is_hdp_flush = bits(control, 7, 6) == 1;
-    return is_hdp_flush || unsupported(stream, "WAIT_REG_MEM on a register");
+    if (!is_hdp_flush)
+        pm4_wait_for_register(stream->queue, poll.address);
+    return true;
 }
 
 static bool wait_32(struct stream *stream, struct body body)
@@ -129,29 +177,49 @@ static bool indirect_buffer(struct stream *stream, struct body body)
     return stream_run(&buffer, run_packet);
 }
 
+/* *value comes in as the packet's operand: an address, or the data itself. */
+static bool read_source(struct stream *stream, enum selector source, unsigned size, uint64_t *value)
+{
+    struct queue *queue = stream->queue;
+    switch (source) {
+    case SELECT_REGISTER:
+    case SELECT_COUNTER:
+        *value = join_u64(pm4_read_register(queue, *value),
+                          size == 8 ? pm4_read_register(queue, *value + 1) : 0);
+        return true;
+    case SELECT_MEMORY:
+    case SELECT_L2:
+        return queue_load(queue, *value, size, value);
+    case SOURCE_IMMEDIATE:
+        return true;
+    case SOURCE_ATOMIC_RESULT:
+        *value = queue->atomic_result;
+        return true;
+    case SOURCE_GPU_CLOCK:
+    case SOURCE_SYSTEM_CLOCK:
+        *value = gpu_timestamp(queue->vm->gpu);
+        return true;
+    default:
+        return unsupported(stream, "COPY_DATA from GDS");
+    }
+}
+
 static bool copy_data(struct stream *stream, struct body body)
 {
-    enum {
-        IMMEDIATE = 5,
-        ATOMIC_RESULT = 6,
-        CLOCK = 9
-    };
-    struct queue *queue = stream->queue;
-    unsigned source = bits(body.word[0], 3, 0);
+    enum selector destination = bits(body.word[0], 11, 8);
     unsigned size = bits(body.word[0], 16, 16) ? 8 : 4;
     uint64_t value = packet_u64(&body.word[1]);
-    if (!selects_memory(bits(body.word[0], 11, 8)))
-        return unsupported(stream, "COPY_DATA to a register");
-
-    if (source == ATOMIC_RESULT)
-        value = queue->atomic_result;
-    else if (source == CLOCK)
-        value = gpu_timestamp(queue->vm->gpu);
-    else if (!selects_memory(source))
-        return unsupported(stream, "COPY_DATA from a register");
-    else if (source != IMMEDIATE && !queue_load(queue, value, size, &value))
+    uint64_t address = packet_u64(&body.word[3]);
+    if (!read_source(stream, bits(body.word[0], 3, 0), size, &value))
         return false;
-    return queue_store(queue, packet_u64(&body.word[3]), size, value);
+    if (selects_memory(destination))
+        return queue_store(stream->queue, address, size, value);
+    if (!selects_register(destination))
+        return unsupported(stream, "COPY_DATA to GDS or to firmware state");
+    pm4_write_register(stream->queue, address, (uint32_t)value);
+    if (size == 8)
+        pm4_write_register(stream->queue, address + 1, (uint32_t)(value >> 32));
+    return true;
 }
 
 static bool release_mem(struct stream *stream, struct body body)
@@ -230,16 +298,14 @@ static const struct packet_type {
     [0x49] = {"RELEASE_MEM", 6, release_mem},
     [0x50] = {"DMA_DATA", 6, dma_data},
     [0x58] = {"ACQUIRE_MEM", 6, acquire_mem},
+    [0x5d] = {"PRIME_UTCL2", 4, prime_translations},
     [0x76] = {"SET_SH_REG", 2, set_shader_registers},
+    [0x79] = {"SET_UCONFIG_REG", 2, set_user_config_registers},
     [0x93] = {"WAIT_REG_MEM64", 8, wait_64},
 };
 
 static bool run_packet(struct stream *stream)
 {
-    enum {
-        FILLER = 2,
-        COMMAND = 3
-    };
     uint32_t header;
     if (!stream_read(stream, &header, 1))
         return false;
@@ -263,9 +329,14 @@ static bool run_packet(struct stream *stream)
     return type->run(stream, (struct body){words, count});
 }
 
+bool pm4_is_indirect_buffer(uint32_t header)
+{
+    return bits(header, 31, 30) == COMMAND && bits(header, 15, 8) == OPCODE_INDIRECT_BUFFER;
+}
+
 bool pm4_run_embedded(struct queue *queue, const uint32_t packet[4])
 {
-    if (bits(packet[0], 15, 8) != OPCODE_INDIRECT_BUFFER)
+    if (!pm4_is_indirect_buffer(packet[0]))
         return queue_fail(queue, QUEUE_BAD_VENDOR_PACKET,
                           "a vendor PM4 packet must hold INDIRECT_BUFFER, not %#010x", packet[0]);
     struct stream ring = stream_of_ring(queue);

@@ -26,14 +26,17 @@ bool queue_answer_doorbell(struct queue *queue)
     if (*queue->doorbell == DOORBELL_IDLE)
         return true;
     uint64_t value = atomic_exchange(queue->doorbell, DOORBELL_IDLE);
-    uint64_t index = queue->kind == QUEUE_SDMA ? value / sizeof(uint32_t) : value;
-    if (queue->kind == QUEUE_AQL) {
-        /* Producers may ring out of order, and only the last value survives until it is polled. */
-        if (!queue_load(queue, queue->write_pointer_address, sizeof index, &index))
-            return false;
-        index = max_u64(index, value + 1);
-    }
-    queue->write_index = max_u64(queue->write_index, index);
+    uint64_t index = queue->kind == QUEUE_AQL    ? value + 1
+                     : queue->kind == QUEUE_SDMA ? value / sizeof(uint32_t)
+                                                 : value;
+    queue->doorbell_index = max_u64(queue->doorbell_index, index);
+
+    /* AQL producers may ring out of order, and only the last value survives until it is polled. */
+    uint64_t reserved = 0;
+    if (queue->kind == QUEUE_AQL &&
+        !queue_load(queue, queue->write_pointer_address, sizeof reserved, &reserved))
+        return false;
+    queue->write_index = max_u64(queue->write_index, max_u64(index, reserved));
     return true;
 }
 
@@ -82,16 +85,22 @@ bool queue_fail(struct queue *queue, enum queue_error error, const char *format,
 }
 
 bool queue_memory_fault(struct queue *queue, uint64_t address, enum memory_access access,
-                        const char *culprit)
+                        const char *wave)
 {
     char message[MESSAGE_SIZE];
     const char *verb = access == MEMORY_WRITE     ? "writing"
                        : access == MEMORY_EXECUTE ? "executing"
                                                   : "reading";
     snprintf(message, sizeof message, "memory fault %s %#lx in %s", verb, address,
-             culprit ? culprit : "the command processor");
+             wave ? wave : "the command processor");
     report(queue, message);
-    queue->vm->halted = true;
-    queue->interrupts->memory_fault(queue, address, access);
+    enum fault_source source = wave                        ? FAULT_SOURCE_WAVE
+                               : queue->kind == QUEUE_SDMA ? FAULT_SOURCE_SDMA
+                                                           : FAULT_SOURCE_COMMAND_PROCESSOR;
+    struct vm_fault fault = vm_record_fault(queue->vm, source, address, access);
+    /* First, as ROCr's handler of the memory event waits to learn which queue it was. */
+    if (wave)
+        queue->interrupts->exception(queue, QUEUE_MEMORY_VIOLATION);
+    queue->interrupts->memory_fault(queue, fault);
     return false;
 }

@@ -19,6 +19,7 @@ enum queue_error {
     QUEUE_WAVE_ABORT = 1,
     QUEUE_WAVE_TRAP = 2,
     QUEUE_ILLEGAL_INSTRUCTION = 4,
+    QUEUE_MEMORY_VIOLATION = 5,
     QUEUE_APERTURE_VIOLATION = 6,
     QUEUE_BAD_DIMENSIONS = 16,
     QUEUE_BAD_GROUP_SEGMENT = 17,
@@ -34,7 +35,7 @@ struct queue_interrupts {
     void (*event)(struct queue *queue, uint32_t event_id);
     /* Returns false if the runtime has not asked the driver for exceptions. */
     bool (*exception)(struct queue *queue, enum queue_error error);
-    void (*memory_fault)(struct queue *queue, uint64_t address, enum memory_access access);
+    void (*memory_fault)(struct queue *queue, struct vm_fault fault);
     void (*reset)(struct queue *queue);
     /* No interrupt: lets the driver trace what was loaded before the dispatch that uses it. */
     void (*traced_dispatch)(struct queue *queue);
@@ -60,6 +61,7 @@ struct queue {
     /* Packets of AQL, dwords otherwise, since the queue was made. */
     _Atomic uint64_t read_index;
     _Atomic uint64_t write_index;
+    uint64_t doorbell_index; /* how far doorbells have announced; AQL may be written beyond it */
     uint32_t registers[COMPUTE_REGISTER_COUNT];
     uint64_t atomic_result; /* of the last PM4 ATOMIC_MEM */
     bool stuck_in_packet;   /* hardware could not preempt it, and would have to reset it */
@@ -87,8 +89,9 @@ bool queue_answer_doorbell(struct queue *queue);
 void queue_trace(const struct queue *queue, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Both print one line, tell the runtime and return false. culprit may be NULL. */
+/* Both print one line, tell the runtime and return false. wave says where a kernel's wave faulted,
+ * and is NULL for a fault of the packet processor. */
 bool queue_fail(struct queue *queue, enum queue_error error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 bool queue_memory_fault(struct queue *queue, uint64_t address, enum memory_access access,
-                        const char *culprit);
+                        const char *wave);

@@ -1,13 +1,13 @@
 #include "kmd/gpu/scheduler.h"
 
 #include "kmd/base/log.h"
+#include "kmd/base/thread.h"
 #include "kmd/base/util.h"
 #include "kmd/base/wait.h"
 #include "kmd/gpu/queue.h"
 
 #include <errno.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/prctl.h>
 
 /* Work comes in bursts, so a thread spins this long before it sleeps. */
@@ -165,23 +165,6 @@ static void *run_queue(void *argument)
         heap_leave(&system->heap, queue->heap_ticket);
         wake_blocked(&system->scheduler);
     }
-}
-
-/* The program's signals are for the program's threads. */
-static int start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
-{
-    pthread_attr_t attributes;
-    sigset_t all;
-    sigfillset(&all);
-    pthread_attr_init(&attributes);
-    int error = pthread_attr_setsigmask_np(&attributes, &all);
-    if (!error)
-        error = pthread_create(thread, &attributes, run, argument);
-    pthread_attr_destroy(&attributes);
-    if (error)
-        return -ENOMEM;
-    pthread_setname_np(*thread, name);
-    return 0;
 }
 
 static int start_shared_threads(struct scheduler *scheduler, unsigned thread_count)

@@ -38,6 +38,13 @@ static bool copy_linear(struct stream *stream, const uint32_t *packet)
            (stream_read(stream, second, 2) && queue_copy(queue, packet_u64(second), from, size));
 }
 
+/* hipMemcpyBatchAsync asks for this on gfx94x and gfx95x. */
+static bool swap_linear(struct stream *stream, const uint32_t *packet)
+{
+    return queue_swap(stream->queue, packet_u64(&packet[3]), packet_u64(&packet[5]),
+                      byte_count(stream->queue, packet[1]));
+}
+
 struct surface {
     uint64_t origin, row_pitch, slice_pitch;
 };
@@ -163,6 +170,7 @@ static const struct packet_type {
     {0, 0, 1, "NOP", nop},
     {1, 0, 7, "COPY_LINEAR", copy_linear},
     {1, 4, 13, "COPY_LINEAR_RECT", copy_rectangle},
+    {1, 9, 7, "COPY_LINEAR_SWAP", swap_linear},
     {2, 0, 4, "WRITE_LINEAR", write_linear},
     {4, 0, 6, "INDIRECT", indirect},
     {5, 0, 4, "FENCE", fence},

@@ -1,6 +1,8 @@
 #include "kmd/gpu/settings.h"
 
+#include "kmd/base/cgroup.h"
 #include "kmd/base/log.h"
+#include "kmd/base/util.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -27,8 +29,10 @@ static bool read_count(const char *variable, long limit, uint32_t *count)
 static bool read_threads(struct settings *settings)
 {
     cpu_set_t allowed;
-    settings->threads =
+    unsigned cpus =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MAX_THREADS;
+    /* More threads than the quota would use it up early in each period, and then all stall. */
+    settings->threads = (unsigned)min_u64(cpus, cgroup_cpu_quota(""));
     return read_count("KMD_THREADS", MAX_THREADS, &settings->threads);
 }
 

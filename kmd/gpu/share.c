@@ -18,17 +18,25 @@
 
 struct record {
     uint64_t id; /* random; reads as 0 once the buffer is freed */
-    uint64_t pages_offset;
     struct buffer_description description;
 };
 
 struct share {
     struct range id; /* in system.shared_buffers */
-    struct heap_block record;
     struct buffer *buffer;
     struct buffer *next_lingering;
     bool lingers;
 };
+
+static struct record *record_of(const struct buffer *buffer)
+{
+    return (struct record *)(buffer->pages.host + buffer->pages.size);
+}
+
+static uint64_t record_offset(const struct buffer *buffer)
+{
+    return buffer->pages.offset + buffer->pages.size;
+}
 
 static bool lock_record(int fd, uint64_t offset, short type)
 {
@@ -38,7 +46,22 @@ static bool lock_record(int fd, uint64_t offset, short type)
 
 static bool read_record(int fd, uint64_t offset, struct record *record)
 {
-    return syscall(SYS_pread64, fd, record, sizeof *record, offset) == sizeof *record && record->id;
+    const struct buffer_description *description = &record->description;
+    return syscall(SYS_pread64, fd, record, sizeof *record, offset) == sizeof *record &&
+           record->id && description->size && description->size <= offset &&
+           (description->size | offset) % GPU_PAGE_SIZE == 0 && description->kind <= BUFFER_GTT;
+}
+
+/* Returns the error for a descriptor's link under /proc that could not be followed. */
+static int explain_unreachable(const char *path, int error)
+{
+    if (access("/proc/thread-self", F_OK) < 0)
+        log_error_once("buffers cannot be shared without /proc, which is not mounted");
+    else if (error == EACCES)
+        log_error_once("cannot import a buffer from %s: its exporter must be dumpable, and run as "
+                       "the same user",
+                       path);
+    return error == ENOENT ? -EINVAL : -error;
 }
 
 /* Returns a descriptor of the heap at path that keeps the record's buffer alive. */
@@ -47,7 +70,7 @@ static int hold_record(const char *path, uint64_t offset, int open_flags)
     /* A stale handle may lead to any file, and opening some has effects. */
     struct stat status;
     if (stat(path, &status) < 0)
-        return errno == ENOENT ? -EINVAL : -errno;
+        return explain_unreachable(path, errno);
     if (!heap_is_marked(&status) || offset >= (uint64_t)status.st_size)
         return -EINVAL;
 
@@ -55,6 +78,8 @@ static int hold_record(const char *path, uint64_t offset, int open_flags)
     if (fd < 0)
         return -errno;
     if (!lock_record(fd, offset, F_RDLCK)) {
+        if (errno != EAGAIN)
+            log_error_once("fcntl(F_OFD_SETLK) failed: %m; buffers cannot be shared without it");
         close(fd);
         return -EINVAL;
     }
@@ -65,63 +90,70 @@ static int hold_own_record(int fd, uint64_t offset, int open_flags)
 {
     char path[48];
     snprintf(path, sizeof path, "/proc/thread-self/fd/%d", fd);
-    return fd < 0 ? fd : hold_record(path, offset, open_flags);
+    return hold_record(path, offset, open_flags);
 }
 
-/* From here on the buffer's description is the record's. Frees the record if it fails. */
-static int attach_share(struct buffer *buffer, uint64_t id, struct heap_block *record)
+/* From here on the buffer's description is the record's. */
+static int attach_share(struct buffer *buffer, uint64_t id)
 {
-    struct gpu_system *system = buffer->gpu->system;
     struct share *share = malloc(sizeof *share);
     if (share)
-        *share = (struct share){.id = {id, 1}, .record = *record, .buffer = buffer};
-    if (!share || range_map_insert(&system->shared_buffers, &share->id)) {
-        heap_free(&system->heap, record);
+        *share = (struct share){.id = {id, 1}, .buffer = buffer};
+    if (!share || range_map_insert(&buffer->gpu->system->shared_buffers, &share->id)) {
         free(share);
         return -ENOMEM;
     }
     buffer->share = share;
     free(buffer->description);
-    buffer->description = &((struct record *)record->host)->description;
+    buffer->description = &record_of(buffer)->description;
     return 0;
 }
 
-static int ensure_share(struct buffer *buffer)
+static int write_record(struct buffer *buffer)
 {
-    if (buffer->share)
-        return 0;
-    if (buffer->kind != BUFFER_VRAM && buffer->kind != BUFFER_GTT)
-        return -EPERM;
-
     uint64_t id;
-    struct heap_block block;
-    if (getrandom(&id, sizeof id, 0) != sizeof id || !buffer_describe(buffer) ||
-        heap_allocate(&buffer->gpu->system->heap, GPU_PAGE_SIZE, &block))
+    if (getrandom(&id, sizeof id, 0) != sizeof id) {
+        log_error_once("getrandom failed: %m; buffers cannot be shared without it");
+        return -ENOMEM;
+    }
+    if (!buffer_describe(buffer))
         return -ENOMEM;
     id = id >> 1 | 1;
-    *(struct record *)block.host = (struct record){id, buffer->pages.offset, *buffer->description};
-    return attach_share(buffer, id, &block);
+    *record_of(buffer) = (struct record){id, *buffer->description};
+    return attach_share(buffer, id);
+}
+
+/* Returns the heap's own descriptor of the file that has the buffer and its record. */
+static int prepare_export(struct buffer *buffer)
+{
+    if (buffer->kind != BUFFER_VRAM && buffer->kind != BUFFER_GTT)
+        return -EPERM;
+    int fd = heap_block_fd(&buffer->pages);
+    if (fd < 0) {
+        log_error("cannot export a buffer whose descriptor is gone: the program closed it, or "
+                  "ulimit -f and ulimit -n are both too low");
+        return -EBADF;
+    }
+    int error = buffer->share ? 0 : write_record(buffer);
+    return error ? error : fd;
 }
 
 int share_export_fd(struct buffer *buffer, int open_flags)
 {
-    int error = ensure_share(buffer);
-    if (error)
-        return error;
-    const struct heap_block *record = &buffer->share->record;
-    int fd = hold_own_record(heap_block_fd(record), record->offset, open_flags & O_CLOEXEC);
+    int fd = prepare_export(buffer);
     if (fd >= 0)
-        syscall(SYS_lseek, fd, POSITION_BASE + record->offset, SEEK_SET);
+        fd = hold_own_record(fd, record_offset(buffer), open_flags & O_CLOEXEC);
+    if (fd >= 0)
+        syscall(SYS_lseek, fd, POSITION_BASE + record_offset(buffer), SEEK_SET);
     return fd;
 }
 
 int share_export_handle(struct buffer *buffer, uint32_t handle[4])
 {
-    int error = ensure_share(buffer);
-    int fd = error ? error : heap_block_fd(&buffer->share->record);
+    int fd = prepare_export(buffer);
     if (fd < 0)
         return fd;
-    uint64_t page = buffer->share->record.offset / GPU_PAGE_SIZE;
+    uint64_t page = record_offset(buffer) / GPU_PAGE_SIZE;
     handle[0] = (uint32_t)getpid() | (uint32_t)(page >> 32) << PID_BITS;
     handle[1] = (uint32_t)fd;
     handle[2] = (uint32_t)page;
@@ -129,37 +161,18 @@ int share_export_handle(struct buffer *buffer, uint32_t handle[4])
     return 0;
 }
 
-static bool fits_file(int fd, const struct record *record)
-{
-    struct stat status;
-    const struct buffer_description *description = &record->description;
-    return fstat(fd, &status) == 0 && description->size && description->size % GPU_PAGE_SIZE == 0 &&
-           record->pages_offset < (uint64_t)status.st_size &&
-           description->size <= (uint64_t)status.st_size - record->pages_offset &&
-           description->kind <= BUFFER_GTT;
-}
-
 /* Takes over fd, which holds the record. */
 static int attach_foreign(struct gpu *gpu, int fd, uint64_t offset, const struct record *record,
                           struct buffer **buffer)
 {
     struct heap_block pages;
-    struct heap_block record_page;
-    int second_fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    if (second_fd < 0) {
-        close(fd);
-        return -EMFILE;
-    }
-    int error = heap_attach(fd, record->pages_offset, record->description.size, &pages);
+    uint64_t size = record->description.size;
+    int error = heap_attach(&gpu->system->heap, fd, offset - size, size, &pages);
     if (!error)
         error = buffer_attach(gpu, record->description.kind, &pages, buffer);
-    if (error) {
-        close(second_fd);
+    if (error)
         return error;
-    }
-    error = heap_attach(second_fd, offset, GPU_PAGE_SIZE, &record_page);
-    if (!error)
-        error = attach_share(*buffer, record->id, &record_page);
+    error = attach_share(*buffer, record->id);
     if (error)
         buffer_put(*buffer);
     return error;
@@ -172,8 +185,7 @@ static int import(struct gpu_system *system, int fd, uint64_t offset, uint32_t i
     if (fd < 0)
         return fd;
     struct record record;
-    if (!read_record(fd, offset, &record) || (id_bits && id_bits != (uint32_t)record.id) ||
-        !fits_file(fd, &record)) {
+    if (!read_record(fd, offset, &record) || (id_bits && id_bits != (uint32_t)record.id)) {
         close(fd);
         return -EINVAL;
     }
@@ -224,7 +236,6 @@ static void destroy(struct buffer *buffer)
 {
     struct gpu_system *system = buffer->gpu->system;
     range_map_remove(&system->shared_buffers, &buffer->share->id);
-    heap_free(&system->heap, &buffer->share->record);
     free(buffer->share);
     buffer->description = NULL;
     buffer_destroy(buffer);
@@ -233,13 +244,14 @@ static void destroy(struct buffer *buffer)
 /* The write lock keeps an importer out until the record is gone. */
 static bool destroy_if_unheld(struct buffer *buffer)
 {
-    int fd = heap_block_fd(&buffer->share->record);
-    uint64_t offset = buffer->share->record.offset;
-    if (fd >= 0 && !lock_record(fd, offset, F_WRLCK))
-        return false;
+    int fd = heap_block_fd(&buffer->pages);
+    if (fd >= 0) {
+        if (!lock_record(fd, record_offset(buffer), F_WRLCK) && errno == EAGAIN)
+            return false;
+        record_of(buffer)->id = 0;
+        lock_record(fd, record_offset(buffer), F_UNLCK);
+    }
     destroy(buffer);
-    if (fd >= 0)
-        lock_record(fd, offset, F_UNLCK);
     return true;
 }
 
@@ -271,14 +283,16 @@ void share_collect(struct gpu_system *system)
     }
 }
 
-bool dmabuf_extent(int fd, struct range *extent)
+bool dmabuf_describe(int fd, struct dmabuf *dmabuf)
 {
     int saved_errno = errno;
     struct record record;
     int64_t offset = record_of_dmabuf(fd);
     bool is_dmabuf = offset >= 0 && read_record(fd, offset, &record);
-    if (is_dmabuf)
-        *extent = (struct range){record.pages_offset, record.description.size};
+    if (is_dmabuf) {
+        uint64_t size = record.description.size;
+        *dmabuf = (struct dmabuf){{(uint64_t)offset - size, size}, record.id};
+    }
     errno = saved_errno;
     return is_dmabuf;
 }

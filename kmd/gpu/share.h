@@ -1,9 +1,9 @@
 /*
  * Buffers shared between processes, with no daemon.
  *
- * An exported buffer gets a record, a page of its heap that describes it. Whoever holds the buffer
- * from outside holds the heap's memfd, opened anew, with a read lock on that page; a dma-buf is
- * such a descriptor, whose file position names the record. The kernel drops these locks however
+ * An exported buffer gets a record, the page after its own, which describes it. Whoever holds the
+ * buffer from outside holds the heap's memfd, opened anew, with a read lock on that page; a dma-buf
+ * is such a descriptor, whose file position names the record. The kernel drops these locks however
  * their holder ends, and the owner frees the buffer once there are none.
  */
 #pragma once
@@ -27,5 +27,10 @@ void share_release(struct buffer *buffer);
 /* Frees the exported buffers whose last outside holder has gone. */
 void share_collect(struct gpu_system *system);
 
-/* For the libc wrappers, with no lock. Where in fd's file the buffer lies, if fd is a dma-buf. */
-bool dmabuf_extent(int fd, struct range *extent);
+struct dmabuf {
+    struct range extent; /* where the buffer lies in the descriptor's file */
+    uint64_t id;         /* the same for every export of the buffer, in every process */
+};
+
+/* For the libc wrappers, with no lock. False if fd is not a dma-buf. Keeps errno. */
+bool dmabuf_describe(int fd, struct dmabuf *dmabuf);

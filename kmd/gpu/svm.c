@@ -13,6 +13,7 @@
 struct svm_range {
     struct range pages;
     struct svm_attributes attributes;
+    uint64_t log_length; /* of the mmap log, when the attributes were last set */
 };
 
 void svm_init(struct svm *svm, bool xnack)
@@ -38,11 +39,11 @@ static struct svm_range *first_between(const struct svm *svm, uint64_t start, ui
 }
 
 static struct svm_range *insert(struct svm *svm, uint64_t start, uint64_t end,
-                                struct svm_attributes attributes)
+                                struct svm_attributes attributes, uint64_t log_length)
 {
     struct svm_range *range = malloc(sizeof *range);
     if (range)
-        *range = (struct svm_range){{start, end - start}, attributes};
+        *range = (struct svm_range){{start, end - start}, attributes, log_length};
     if (range && range_map_insert(&svm->ranges, &range->pages) == 0)
         return range;
     free(range);
@@ -57,7 +58,7 @@ static bool split_at(struct svm *svm, uint64_t address)
         return true;
     uint64_t end = range_end(&range->pages);
     range->pages.size = address - range->pages.start;
-    if (insert(svm, address, end, range->attributes))
+    if (insert(svm, address, end, range->attributes, range->log_length))
         return true;
     range->pages.size = end - range->pages.start;
     return false;
@@ -74,10 +75,11 @@ int svm_update(struct svm *svm, struct range pages, svm_visitor *change, void *c
     for (uint64_t address = pages.start; ok && address < end;) {
         struct svm_range *range = first_between(svm, address, end);
         if (!range || range->pages.start > address)
-            range = insert(svm, address, range ? range->pages.start : end, svm_defaults(svm));
+            range = insert(svm, address, range ? range->pages.start : end, svm_defaults(svm), 0);
         ok = range != NULL;
         if (ok) {
             change(&range->attributes, context);
+            range->log_length = svm->mmap_log.length;
             address = range_end(&range->pages);
         }
     }
@@ -114,9 +116,50 @@ bool svm_forget(struct svm *svm, struct range pages)
     return true;
 }
 
+bool svm_is_in_use(struct svm *svm, struct range pages)
+{
+    uint64_t address = pages.start;
+    for (const struct svm_range *range; (range = first_between(svm, address, range_end(&pages)));
+         address = range_end(&range->pages)) {
+        if (mmap_log_is_untouched(&svm->mmap_log, max_u64(address, range->pages.start),
+                                  range->log_length))
+            return true;
+    }
+    return false;
+}
+
+static bool grants_access(const struct svm_attributes *attributes, unsigned gpu_index)
+{
+    return (attributes->access | attributes->access_in_place) >> gpu_index & 1;
+}
+
+bool svm_is_always_mapped(struct svm *svm, unsigned gpu_index, struct range pages)
+{
+    for (uint64_t address = pages.start; address < range_end(&pages);) {
+        const struct svm_range *range = first_between(svm, address, address + 1);
+        if (!range || !grants_access(&range->attributes, gpu_index) ||
+            !(range->attributes.flags & KFD_SVM_GPU_ALWAYS_MAPPED))
+            return false;
+        address = range_end(&range->pages);
+    }
+    return true;
+}
+
+void svm_note_device_mapping(struct svm *svm, struct range pages, struct device_mapping_list *owner)
+{
+    svm_note_unmap(svm, pages); /* of what was there before */
+    device_mappings_add(&svm->device_mappings, pages, owner);
+}
+
+void svm_note_map(struct svm *svm, struct range pages)
+{
+    mmap_log_add(&svm->mmap_log, MMAP_LOG_MAP, pages);
+}
+
 /* With no free note the attributes stay, as they do when free() unmaps the pages. */
 void svm_note_unmap(struct svm *svm, struct range pages)
 {
+    mmap_log_add(&svm->mmap_log, MMAP_LOG_UNMAP, pages);
     if (!pages.start || !pages.size || pages.start >= svm->highest ||
         range_end(&pages) <= svm->lowest)
         return;
@@ -148,7 +191,7 @@ bool svm_forget_unmapped(struct svm *svm)
 
 static unsigned allowed_access(const struct svm_attributes *attributes, unsigned gpu_index)
 {
-    if (!((attributes->access | attributes->access_in_place) >> gpu_index & 1))
+    if (!grants_access(attributes, gpu_index))
         return 0;
     return MEMORY_READ | (attributes->flags & KFD_SVM_GPU_READ_ONLY ? 0 : MEMORY_WRITE) |
            (attributes->flags & KFD_SVM_GPU_EXECUTE ? MEMORY_EXECUTE : 0);

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "kmd/base/range_map.h"
+#include "kmd/gpu/device_mappings.h"
+#include "kmd/gpu/mmap_log.h"
 #include "kmd/shader/shader.h"
 
 #include <pthread.h>
@@ -30,6 +32,8 @@ struct svm {
         atomic_uint_fast64_t size;  /* 0 until it is complete */
     } unmap_notes[MAX_UNMAP_NOTES];
     atomic_bool has_unmap_notes;
+    struct mmap_log mmap_log;
+    struct device_mappings device_mappings;
 
     pthread_rwlock_t lock; /* changes also need the system lock */
     struct range_map ranges;
@@ -50,7 +54,21 @@ bool svm_inspect(struct svm *svm, struct range pages, svm_visitor *look, void *c
 /* Drops the attributes of pages that have been unmapped. Returns whether they had any. */
 bool svm_forget(struct svm *svm, struct range pages);
 
-/* For munmap, which an allocator may call with its locks held: this takes none. */
+/*
+ * Whether some of the pages surely have a range. One on malloc's pages may be left over from a
+ * free(), so it does not count. This and the next need the system lock.
+ */
+bool svm_is_in_use(struct svm *svm, struct range pages);
+
+/* Whether the driver keeps all of the pages mapped for that GPU, as a save area needs. */
+bool svm_is_always_mapped(struct svm *svm, unsigned gpu_index, struct range pages);
+
+/* For a new CPU mapping of a buffer or register page. Needs the system lock. */
+void svm_note_device_mapping(struct svm *svm, struct range pages,
+                             struct device_mapping_list *owner);
+
+/* For mmap and munmap, which an allocator may call with its locks held: these take none. */
+void svm_note_map(struct svm *svm, struct range pages);
 void svm_note_unmap(struct svm *svm, struct range pages);
 
 /* Calls svm_forget for what has been noted. */

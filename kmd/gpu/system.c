@@ -1,5 +1,6 @@
 #include "kmd/gpu/system.h"
 
+#include "kmd/base/fork.h"
 #include "kmd/base/wait.h"
 #include "kmd/gpu/usage.h"
 
@@ -22,15 +23,21 @@ void gpu_system_abandon(void)
     settings_refused = false;
     struct gpu_system *system = atomic_exchange(&current, NULL);
     if (system) {
-        heap_abandon(&system->heap);
+        /* A child must not keep its parent's memory alive, but a raw one may share descriptors. */
+        if (!is_raw_child())
+            heap_files_abandon(&system->heap.files);
         system->inherited = abandoned;
         abandoned = system;
     }
 }
 
-static void watch_forks(void)
+static void link_gpus(struct gpu_system *system, const struct machine *machine)
 {
-    pthread_atfork(NULL, NULL, gpu_system_abandon);
+    system->machine = machine;
+    for (unsigned i = 0; i < machine->gpu_count; i++) {
+        system->gpus[i].system = system;
+        system->gpus[i].info = &machine->gpus[i];
+    }
 }
 
 static int create_system(const struct machine *machine)
@@ -43,24 +50,19 @@ static int create_system(const struct machine *machine)
         free(system);
         return -ENODEV;
     }
-    system->machine = machine;
+    link_gpus(system, machine);
+    heap_init(&system->heap);
     system->next_mmap_offset = FIRST_MMAP_OFFSET;
     pthread_mutex_init(&system->lock, NULL);
     scheduler_init(&system->scheduler);
     svm_init(&system->svm, machine->xnack);
-    for (unsigned i = 0; i < machine->gpu_count; i++) {
-        system->gpus[i].system = system;
-        system->gpus[i].info = &machine->gpus[i];
-    }
     current = system;
     return 0;
 }
 
 int gpu_system_open(const struct machine *machine, struct gpu_system **system)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
-
+    fork_add_reset(gpu_system_abandon);
     pthread_mutex_lock(&creation_lock);
     int error = current ? 0 : create_system(machine);
     *system = current;
@@ -68,8 +70,19 @@ int gpu_system_open(const struct machine *machine, struct gpu_system **system)
     return error;
 }
 
+int gpu_system_stand_in(const struct machine *machine, struct gpu_system *stand_in)
+{
+    fork_catch_up();
+    bool inherits = abandoned && abandoned->machine == machine;
+    *stand_in = inherits ? *abandoned : (struct gpu_system){0};
+    stand_in->lingering = NULL; /* these are the parent's to free */
+    link_gpus(stand_in, machine);
+    return inherits || settings_read(&stand_in->settings) ? 0 : -ENODEV;
+}
+
 struct gpu_system *gpu_system_current(void)
 {
+    fork_catch_up();
     return current;
 }
 
@@ -109,7 +122,7 @@ uint64_t gpu_timestamp(struct gpu *gpu)
 
 struct memory_usage gpu_memory_usage(unsigned gpu_index)
 {
-    struct gpu_system *system = current;
+    struct gpu_system *system = gpu_system_current();
     if (!system)
         return (struct memory_usage){0};
     return (struct memory_usage){system->gpus[gpu_index].vram_used,

@@ -2,9 +2,9 @@
  * The GPUs as one process sees them. A forked child leaves its parent's system behind, locks and
  * all, and starts its own at its next open.
  *
- * Locks, outermost first: system.lock; scheduler.lock; an address space's, the SVM table's and the
- * events' locks, which are leaves. Queue threads never take system.lock, so it may be held while
- * waiting for one to end.
+ * Locks, outermost first: system.lock; scheduler.lock; an address space's, the SVM table's, the
+ * events' and the heap files' locks, which are leaves. The library's threads never take
+ * system.lock, so it may be held while waiting for one to end.
  */
 #pragma once
 
@@ -53,6 +53,12 @@ struct gpu_system {
 
 /* This process's system, made on first use. -ENODEV, after one line, if a setting is bad. */
 int gpu_system_open(const struct machine *machine, struct gpu_system **system);
+
+/*
+ * For a raw child, which must not allocate: a stand-in with the settings, and the memory that its
+ * parent had in use. Only queries may use it. Fails like gpu_system_open.
+ */
+int gpu_system_stand_in(const struct machine *machine, struct gpu_system *stand_in);
 
 /* NULL if there is none yet. */
 struct gpu_system *gpu_system_current(void);

@@ -40,8 +40,8 @@ static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_
     pthread_rwlock_unlock(&vm->lock);
 
     if (!mapping) {
-        return !high_bits && svm_resolve(&vm->gpu->system->svm, vm->gpu->info->index, address,
-                                         access, window, span);
+        return !high_bits &&
+               svm_resolve(vm->svm, vm->gpu->info->index, address, access, window, span);
     }
     /* free() unmaps pages without telling anyone. */
     return span->access & access &&
@@ -145,7 +145,36 @@ bool vm_can_reach(const struct vm *vm, const struct buffer *buffer)
 {
     const struct machine_gpu *own = vm->gpu->info;
     const struct machine_gpu *owner = buffer->gpu->info;
-    return own == owner || buffer->kind != BUFFER_VRAM || own->is_apu ||
-           (own->hive_id && own->hive_id == owner->hive_id) ||
-           owner->visible_vram_size >= owner->vram_size;
+    if (own->card_index == owner->card_index || own->is_apu)
+        return true;
+    bool has_large_bar = owner->visible_vram_size >= owner->vram_size;
+    /* Register pages are reached over PCIe, even within a hive. */
+    if (buffer->kind == BUFFER_REGISTERS)
+        return has_large_bar && !owner->card.xgmi_to_cpu;
+    return buffer->kind != BUFFER_VRAM || has_large_bar ||
+           (own->hive_id && own->hive_id == owner->hive_id);
+}
+
+struct vm_fault vm_record_fault(struct vm *vm, enum fault_source source, uint64_t address,
+                                enum memory_access access)
+{
+    vm->halted = true;
+    struct memory_span span;
+    struct vm_fault fault = {.source = source,
+                             .page = address & -GPU_PAGE_SIZE,
+                             .is_write = access == MEMORY_WRITE,
+                             .is_execute = access == MEMORY_EXECUTE,
+                             .is_present = resolve(&vm->memory, address, MEMORY_READ, &span)};
+    pthread_rwlock_wrlock(&vm->lock);
+    vm->last_fault = fault;
+    pthread_rwlock_unlock(&vm->lock);
+    return fault;
+}
+
+struct vm_fault vm_last_fault(struct vm *vm)
+{
+    pthread_rwlock_rdlock(&vm->lock);
+    struct vm_fault fault = vm->last_fault;
+    pthread_rwlock_unlock(&vm->lock);
+    return fault;
 }

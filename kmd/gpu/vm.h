@@ -2,13 +2,14 @@
 #pragma once
 
 #include "kmd/gpu/buffer.h"
+#include "kmd/gpu/vm_fault.h"
 
 struct mapping {
     struct range addresses;
     struct buffer *buffer;
     uint64_t offset;
     unsigned access;
-    unsigned queue_count; /* queues whose ring or pointers are here */
+    unsigned queue_count; /* queues that have one of their buffers here */
     atomic_bool executed;
 };
 
@@ -17,15 +18,19 @@ struct vm {
     struct gpu *gpu;
     pthread_rwlock_t lock; /* changes also need the system lock */
     struct range_map mappings;
+    /* KFD acquires it only once, and it has SVM ranges for as long as that process lasts. */
+    bool is_acquired;
+    struct svm *svm;
     /* After a memory fault or a reset, none of the queues here runs again. */
     atomic_bool halted;
+    struct vm_fault last_fault; /* under lock; a queue writes it without the system lock */
 
     /* The scheduler keeps a core while there are queues. */
     struct shader_core *core;
     unsigned queue_count;
 };
 
-/* All but the resolve in vm.memory need the system lock. */
+/* All but the resolve in vm.memory and vm_record_fault need the system lock. */
 
 void vm_init(struct vm *vm, struct gpu *gpu);
 void vm_destroy(struct vm *vm);
@@ -46,3 +51,8 @@ struct mapping *vm_find(const struct vm *vm, uint64_t start, uint64_t size);
 
 /* Whether vm's GPU can reach the buffer, which may be a peer's. */
 bool vm_can_reach(const struct vm *vm, const struct buffer *buffer);
+
+/* Halts the address space. Returns what it has recorded. */
+struct vm_fault vm_record_fault(struct vm *vm, enum fault_source source, uint64_t address,
+                                enum memory_access access);
+struct vm_fault vm_last_fault(struct vm *vm);

@@ -41,6 +41,22 @@ bool events_init(struct event_table *table)
     return handle_table_add(&table->signals, NULL, 1) == 0;
 }
 
+static void free_events(struct handle_table *events)
+{
+    for (uint32_t handle = 0; handle < events->count; handle++)
+        free(handle_table_get(events, handle));
+    handle_table_free(events);
+}
+
+void events_destroy(struct event_table *table)
+{
+    free_events(&table->signals);
+    free_events(&table->others);
+    if (table->page)
+        buffer_put(table->page);
+    pthread_mutex_destroy(&table->lock);
+}
+
 static struct handle_table *table_for(struct event_table *table, uint32_t id)
 {
     return id & FIRST_OTHER_ID ? &table->others : &table->signals;
@@ -77,9 +93,8 @@ static int adopt_page(struct kfd_process *process, uint64_t handle)
 
 int events_map_page(struct event_table *table, struct map_request *request)
 {
-    int error = table->page && request->length <= PAGE_BYTES
-                    ? heap_map(&table->page->pages, request)
-                    : -EINVAL;
+    int error =
+        table->page && request->length <= PAGE_BYTES ? buffer_map(table->page, request) : -EINVAL;
     if (!error)
         table->usable_slots =
             (uint32_t)(round_up(request->length, GPU_PAGE_SIZE) / sizeof(uint64_t));

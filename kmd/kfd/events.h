@@ -19,6 +19,10 @@ struct event_table {
 };
 
 bool events_init(struct event_table *table);
+
+/* No thread may be using the table. */
+void events_destroy(struct event_table *table);
+
 int events_map_page(struct event_table *table, struct map_request *request);
 
 /* These take only the table's lock, so queue threads may call them. */

@@ -35,22 +35,20 @@ static bool on_exception(struct queue *queue, enum queue_error error)
     return true;
 }
 
-static void on_memory_fault(struct queue *queue, uint64_t address, enum memory_access access)
+static void on_memory_fault(struct queue *queue, struct vm_fault fault)
 {
     struct event_table *events = &owner(queue)->process->events;
     const struct gpu *gpu = queue->vm->gpu;
-    struct memory_span span;
-    bool present = queue->vm->memory.resolve(&queue->vm->memory, address, MEMORY_READ, &span);
 
     char process[48];
     snprintf(process, sizeof process, "%x:%.15s", getpid(), program_invocation_short_name);
     smi_report(events, gpu, KFD_SMI_VM_FAULT, process);
     events_raise(events, KFD_EVENT_MEMORY,
                  (union kfd_event_payload){.memory = {
-                                               .not_present = !present,
-                                               .read_only = present && access == MEMORY_WRITE,
-                                               .no_execute = present && access == MEMORY_EXECUTE,
-                                               .va = address & -GPU_PAGE_SIZE,
+                                               .not_present = !fault.is_present,
+                                               .read_only = fault.is_present && fault.is_write,
+                                               .no_execute = fault.is_present && fault.is_execute,
+                                               .va = fault.page,
                                                .gpu_id = gpu->info->gpu_id,
                                            }});
 }

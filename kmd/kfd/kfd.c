@@ -6,6 +6,7 @@
 #include "kmd/base/util.h"
 #include "kmd/kfd/code_objects.h"
 #include "kmd/kfd/process.h"
+#include "kmd/kfd/status.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 
 struct kfd_file {
     struct device_file base;
-    struct kfd_process *process; /* NULL if inherited across exec */
+    struct kfd_process *_Atomic process; /* NULL if inherited across exec */
 };
 
 static bool is_complete(const struct ioctl_call *call, unsigned number)
@@ -25,22 +26,41 @@ static bool is_complete(const struct ioctl_call *call, unsigned number)
 }
 
 /* What a kernel built without the feature says. */
-static int absent(void *process, struct ioctl_call *call)
+static int absent(void *context, struct ioctl_call *call)
 {
-    (void)process;
+    const struct kfd_file *file = context;
+    bool is_debug_trap = strcmp(call->name, "DBG_TRAP") == 0;
+    if (is_debug_trap && kfd_is_secondary(file->process))
+        return -EOPNOTSUPP;
     /* ROCr tries to debug itself after each GPU exception, and says so when it cannot. */
     const struct kfd_debug_trap *debug = call->arguments;
-    if (strcmp(call->name, "DBG_TRAP") != 0 || debug->pid != (uint32_t)getpid())
+    if (!is_debug_trap || debug->pid != (uint32_t)getpid())
         log_error("%s: the debugger and checkpoint interfaces are not emulated", call->name);
     return -EPERM;
 }
 
+static int call_create_process(void *context, struct ioctl_call *call)
+{
+    (void)call;
+    struct kfd_file *file = context;
+    if (kfd_is_secondary(file->process))
+        return -EINVAL;
+    struct kfd_process *secondary = kfd_process_create(file->process->system);
+    if (!secondary)
+        return -ENOMEM;
+    file->process = secondary;
+    return 0;
+}
+
 #define KFD_IOCTL(name, direction, number, type, handler, ...)                                     \
-    static int call_##handler(void *process, struct ioctl_call *call)                              \
+    static int call_##handler(void *context, struct ioctl_call *call)                              \
     {                                                                                              \
-        return is_complete(call, number) ? kfd_##handler(process, call->arguments) : -EINVAL;      \
+        const struct kfd_file *file = context;                                                     \
+        return is_complete(call, number) ? kfd_##handler(file->process, call->arguments)           \
+                                         : -EINVAL;                                                \
     }
 #define KFD_ABSENT(...)
+#define FILE_IOCTL(...)
 #include "kmd/abi/kfd_ioctls.def"
 
 static const struct {
@@ -82,8 +102,10 @@ static int kfd_ioctl(struct device_file *file, unsigned request, uint64_t argume
     scheduler_kick(&system->scheduler);
     trace_new_code_objects(process->code_object_list);
     gpu_system_lock(system);
-    kfd_forget_unmapped_pages(process);
-    int result = ioctl_dispatch("kfd", entry, process, &system->settings.faults, request, argument);
+    kfd_forget_unmapped_pages(system->kfd);
+    int result = ioctl_dispatch("kfd", entry, CONTAINER_OF(file, struct kfd_file, base),
+                                &system->settings.faults, request, argument);
+    kfd_status_publish(system->kfd);
     gpu_system_unlock(system);
     return result;
 }
@@ -93,7 +115,7 @@ static int map_whole(struct buffer *buffer, struct map_request *request)
     if (!buffer)
         return -ENOMEM;
     bool is_whole = round_up(request->length, GPU_PAGE_SIZE) == buffer->size;
-    return is_whole ? heap_map(&buffer->pages, request) : -EINVAL;
+    return is_whole ? buffer_map(buffer, request) : -EINVAL;
 }
 
 static int map_by_kind(struct kfd_process *process, struct map_request *request)
@@ -129,6 +151,13 @@ static int kfd_mmap(struct device_file *file, struct map_request *request)
 
 static void kfd_release(struct device_file *file)
 {
+    struct kfd_process *process = own_process(file);
+    if (process && kfd_is_secondary(process)) {
+        struct gpu_system *system = process->system;
+        gpu_system_lock(system);
+        kfd_process_destroy(process);
+        gpu_system_unlock(system);
+    }
     free(CONTAINER_OF(file, struct kfd_file, base));
 }
 
@@ -143,19 +172,6 @@ static int create_file(struct kfd_process *process, struct device_file **result)
     return 0;
 }
 
-static struct kfd_process *create_process(struct gpu_system *system)
-{
-    struct kfd_process *process = calloc(1, sizeof *process);
-    if (!process || !events_init(&process->events)) {
-        free(process);
-        return NULL;
-    }
-    process->system = system;
-    for (unsigned i = 0; i < system->machine->gpu_count; i++)
-        process->gpus[i].gpu = &system->gpus[i];
-    return process;
-}
-
 int kfd_open(const struct machine *machine, struct device_file **file)
 {
     struct gpu_system *system;
@@ -167,7 +183,7 @@ int kfd_open(const struct machine *machine, struct device_file **file)
 
     gpu_system_lock(system);
     if (!system->kfd)
-        system->kfd = create_process(system);
+        system->kfd = kfd_process_create(system);
     error = system->kfd ? create_file(system->kfd, file) : -ENOMEM;
     gpu_system_unlock(system);
     return error;

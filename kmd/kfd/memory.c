@@ -2,6 +2,7 @@
 
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
+#include "kmd/drm/mappable.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -25,7 +26,8 @@ int allocation_add(struct kfd_gpu *gpu, struct buffer *buffer, uint64_t address,
 {
     struct allocation *allocation = malloc(sizeof *allocation);
     int number = allocation ? handle_table_add(&gpu->allocations, allocation, INT32_MAX) : -ENOMEM;
-    if (number < 0) {
+    if (number < 0 || mappable_allow(gpu->drm, buffer)) {
+        handle_table_take(&gpu->allocations, (uint32_t)number);
         free(allocation);
         buffer_put(buffer);
         return -ENOMEM;
@@ -63,11 +65,23 @@ static int create_buffer(struct kfd_gpu *gpu, const struct kfd_alloc_memory_of_g
     return -EINVAL;
 }
 
+static bool overlaps_svm(struct kfd_process *process, uint64_t address, uint64_t size)
+{
+    return address && address < GPU_ADDRESS_LIMIT &&
+           svm_is_in_use(process->svm,
+                         (struct range){address, min_u64(size, GPU_ADDRESS_LIMIT - address)});
+}
+
 int kfd_alloc_memory_of_gpu(struct kfd_process *process, struct kfd_alloc_memory_of_gpu *args)
 {
     struct kfd_gpu *gpu = kfd_gpu_by_id(process, args->gpu_id);
     if (!args->size || !gpu)
         return -EINVAL;
+    if (args->flags & KFD_MEM_USERPTR && kfd_is_secondary(process))
+        return -EOPNOTSUPP;
+    if (overlaps_svm(process, args->va_addr, args->size) ||
+        (args->flags & KFD_MEM_USERPTR && overlaps_svm(process, args->mmap_offset, args->size)))
+        return -EADDRINUSE;
     const struct machine_gpu *info = gpu->gpu->info;
     if (args->flags & KFD_MEM_VRAM && args->flags & KFD_MEM_PUBLIC &&
         info->visible_vram_size < info->vram_size && !info->is_apu)
@@ -79,13 +93,20 @@ int kfd_alloc_memory_of_gpu(struct kfd_process *process, struct kfd_alloc_memory
     int error = create_buffer(gpu, args, &buffer);
     if (error)
         return error;
-    /* SVM attributes here must be left from pages that free() has since unmapped. */
+    /* Any SVM attributes here are taken to be left from pages that free() has unmapped. */
     if (args->va_addr < GPU_ADDRESS_LIMIT)
-        svm_forget(&process->system->svm,
-                   (struct range){args->va_addr & -GPU_PAGE_SIZE, buffer->size});
+        svm_forget(process->svm, (struct range){args->va_addr & -GPU_PAGE_SIZE, buffer->size});
     args->mmap_offset = args->flags & KFD_MEM_MMIO ? kfd_mmap_offset(KFD_MMAP_MMIO, args->gpu_id)
                                                    : buffer->mmap_offset.start;
     return allocation_add(gpu, buffer, args->va_addr, args->flags, &args->handle);
+}
+
+static void free_allocation(struct kfd_gpu *gpu, uint32_t number)
+{
+    struct allocation *allocation = handle_table_take(&gpu->allocations, number);
+    mappable_revoke(gpu->drm, allocation->buffer);
+    buffer_put(allocation->buffer);
+    free(allocation);
 }
 
 int kfd_free_memory_of_gpu(struct kfd_process *process, struct kfd_free_memory_of_gpu *args)
@@ -97,9 +118,7 @@ int kfd_free_memory_of_gpu(struct kfd_process *process, struct kfd_free_memory_o
         return -EPERM;
     if (allocation->mapped_on)
         return -EBUSY;
-    handle_table_take(&gpu_of_handle(process, args->handle)->allocations, (uint32_t)args->handle);
-    buffer_put(allocation->buffer);
-    free(allocation);
+    free_allocation(gpu_of_handle(process, args->handle), (uint32_t)args->handle);
     return 0;
 }
 
@@ -142,6 +161,29 @@ static int unmap_from(struct allocation *allocation, struct vm *vm)
         return -EBUSY;
     allocation->mapped_on &= ~gpu_bit;
     return vm_clear(vm, addresses_of(allocation));
+}
+
+static void unmap_everywhere(struct kfd_process *process, const struct allocation *allocation)
+{
+    for (unsigned i = 0; i < process->system->machine->gpu_count; i++) {
+        if (allocation->mapped_on >> i & 1)
+            vm_clear(&process->gpus[i].drm->vm, addresses_of(allocation));
+    }
+}
+
+void allocations_free_all(struct kfd_process *process)
+{
+    for (unsigned i = 0; i < process->system->machine->gpu_count; i++) {
+        struct kfd_gpu *gpu = &process->gpus[i];
+        for (uint32_t number = 0; number < gpu->allocations.count; number++) {
+            const struct allocation *allocation = handle_table_get(&gpu->allocations, number);
+            if (allocation) {
+                unmap_everywhere(process, allocation);
+                free_allocation(gpu, number);
+            }
+        }
+        handle_table_free(&gpu->allocations);
+    }
 }
 
 static int on_each_gpu(struct kfd_process *process, struct kfd_map_memory *args,

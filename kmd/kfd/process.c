@@ -90,6 +90,8 @@ int kfd_get_process_apertures_new(struct kfd_process *process,
         args->num_of_nodes = machine->gpu_count;
         return 0;
     }
+    if (args->num_of_nodes > machine->cpu_node_count + machine->gpu_count)
+        return -EINVAL;
     struct kfd_apertures list[MACHINE_MAX_GPUS];
     args->num_of_nodes = list_apertures(machine, list, args->num_of_nodes);
     return copy_to_user(args->kfd_process_device_apertures_ptr, list,
@@ -104,8 +106,10 @@ int kfd_acquire_vm(struct kfd_process *process, struct kfd_acquire_vm *args)
     struct drm_file *file = drm_file_get((int)args->drm_fd);
     if (!file)
         return -EINVAL;
-    if (!gpu->drm && file->vm.gpu == gpu->gpu) {
+    if (!gpu->drm && file->vm.gpu == gpu->gpu && !file->vm.is_acquired) {
         gpu->drm = file;
+        file->vm.is_acquired = true;
+        file->vm.svm = process->svm;
         return 0;
     }
     int result = !gpu->drm ? -EINVAL : gpu->drm == file ? 0 : -EBUSY;
@@ -172,16 +176,15 @@ static bool can_enable_xnack(const struct machine *machine)
 
 int kfd_set_xnack_mode(struct kfd_process *process, struct kfd_set_xnack_mode *args)
 {
-    struct gpu_system *system = process->system;
     if (args->xnack_enabled < 0) {
-        args->xnack_enabled = system->svm.xnack;
+        args->xnack_enabled = process->svm->xnack;
         return 0;
     }
     if (process->queue_count)
         return -EBUSY;
-    if (args->xnack_enabled && !can_enable_xnack(system->machine))
+    if (args->xnack_enabled && !can_enable_xnack(process->system->machine))
         return -EPERM;
-    system->svm.xnack = args->xnack_enabled;
+    process->svm->xnack = args->xnack_enabled;
     return 0;
 }
 

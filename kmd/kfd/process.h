@@ -1,4 +1,7 @@
-/* KFD's state for one process. Every open of /dev/kfd shares it, and it lasts until exit. */
+/*
+ * KFD's state for one process. Every open of /dev/kfd shares the primary one, which lasts until
+ * exit. CREATE_PROCESS gives one open a secondary of its own, which lasts until that is closed.
+ */
 #pragma once
 
 #include "kmd/base/handle_table.h"
@@ -15,11 +18,14 @@ struct kfd_gpu {
     struct buffer *doorbells;
     struct buffer *mmio;
     struct kfd_queue *gws_owner;
+    /* Who has locked the card's counters. Kept in the primary process, for its first partition. */
+    const struct kfd_process *profiler;
 };
 
 /* Guarded by the system lock, apart from the events and what is atomic. */
 struct kfd_process {
     struct gpu_system *system;
+    struct svm *svm; /* the system's; a secondary has one with no ranges, for its XNACK mode */
     struct event_table events;
     struct handle_table queues;
     unsigned queue_count;
@@ -27,6 +33,17 @@ struct kfd_process {
     _Atomic uint64_t code_object_list; /* the runtime's struct r_debug */
     struct kfd_gpu gpus[MACHINE_MAX_GPUS];
 };
+
+/* The first that a system gets is its primary. NULL if out of memory. */
+struct kfd_process *kfd_process_create(struct gpu_system *system);
+
+/* Frees a secondary process and all that it holds. */
+void kfd_process_destroy(struct kfd_process *process);
+
+static inline bool kfd_is_secondary(const struct kfd_process *process)
+{
+    return process != process->system->kfd;
+}
 
 /* NULL if no GPU has that id. */
 struct kfd_gpu *kfd_gpu_by_id(struct kfd_process *process, uint32_t gpu_id);
@@ -50,4 +67,5 @@ static inline uint64_t kfd_mmap_offset(enum kfd_mmap_kind kind, uint32_t gpu_id)
 #define KFD_IOCTL(name, direction, number, type, handler, ...)                                     \
     int kfd_##handler(struct kfd_process *process, struct type *args);
 #define KFD_ABSENT(...)
+#define FILE_IOCTL(...)
 #include "kmd/abi/kfd_ioctls.def"

@@ -3,15 +3,15 @@
 #include "kmd/base/log.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
+#include "kmd/kfd/queue_buffers.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 #define MAX_QUEUES_PER_PROCESS 1024
 #define MAX_CU_MASK_BITS 1024
-#define EOP_BUFFER_SIZE 4096
 #define KERNEL_ADDRESSES ((uint64_t)1 << 63)
-#define FIRST_VERSION_WITH_BUFFER_CHECKS 17
+#define FIRST_VERSION_WITH_METADATA_RING 22
 #define KERNEL_ENOTSUPP 524
 
 static int check_ring(uint64_t address, uint32_t *size, uint32_t percentage, uint32_t priority)
@@ -26,63 +26,6 @@ static int check_ring(uint64_t address, uint32_t *size, uint32_t percentage, uin
     return 0;
 }
 
-/* Whether one mapping is exactly the pages of the range. */
-static bool is_own_mapping(const struct vm *vm, uint64_t address, uint64_t size)
-{
-    const struct mapping *mapping = vm_find(vm, address, 1);
-    return mapping && mapping->addresses.start == (address & -GPU_PAGE_SIZE) &&
-           mapping->addresses.size == round_up(size, GPU_PAGE_SIZE);
-}
-
-/* Older drivers let a queue with bad buffers fault when it runs. */
-static bool checks_buffers(const struct kfd_process *process)
-{
-    return process->system->machine->kfd_minor_version >= FIRST_VERSION_WITH_BUFFER_CHECKS;
-}
-
-/*
- * ROCm 6.3 and 6.4 give gfx1151 256 KiB of registers for each CU, as the drivers of their day did,
- * and later ones 384 KiB. Nothing is saved there, so both are let through.
- */
-static uint64_t least_save_area_size(const struct machine_gpu *info)
-{
-    uint64_t excess =
-        info->gfx_target_version == 110501 ? info->simd_count / info->simd_per_cu * 128 * KIB : 0;
-    return info->cwsr_size - min_u64(excess, info->cwsr_size);
-}
-
-static bool has_valid_buffers(struct vm *vm, const struct kfd_create_queue *args,
-                              enum queue_kind kind)
-{
-    if (!is_own_mapping(vm, args->write_pointer_address, 1) ||
-        !is_own_mapping(vm, args->read_pointer_address, 1) ||
-        !is_own_mapping(vm, args->ring_base_address, args->ring_size))
-        return false;
-    if (kind == QUEUE_SDMA)
-        return true;
-
-    const struct machine_gpu *info = vm->gpu->info;
-    struct memory_span span;
-    return (!args->eop_buffer_address ||
-            (args->eop_buffer_size >= EOP_BUFFER_SIZE &&
-             is_own_mapping(vm, args->eop_buffer_address, args->eop_buffer_size))) &&
-           args->ctl_stack_size == info->ctl_stack_size &&
-           args->ctx_save_restore_size >= least_save_area_size(info) &&
-           vm->memory.resolve(&vm->memory, args->ctx_save_restore_address, MEMORY_READ, &span);
-}
-
-/* These cannot be unmapped while the queue exists. change is 1 or -1. */
-static void pin_buffers(struct kfd_queue *queue, int change)
-{
-    const uint64_t addresses[] = {queue->base.ring_address, queue->base.read_pointer_address,
-                                  queue->base.write_pointer_address};
-    for (size_t i = 0; i < ARRAY_SIZE(addresses) && checks_buffers(queue->process); i++) {
-        struct mapping *mapping = vm_find(queue->base.vm, addresses[i], 1);
-        if (mapping && (change > 0 || mapping->queue_count))
-            mapping->queue_count += (unsigned)change;
-    }
-}
-
 static unsigned queues_on_engine(const struct kfd_gpu *gpu, uint32_t engine)
 {
     unsigned count = 0;
@@ -93,9 +36,10 @@ static unsigned queues_on_engine(const struct kfd_gpu *gpu, uint32_t engine)
     return count;
 }
 
-/* Returns the least used of the engines that the request allows. */
-static int choose_sdma_engine(const struct kfd_gpu *gpu, const struct kfd_create_queue *args)
+/* Takes the least used of the engines that the request allows. */
+static int choose_sdma_engine(struct kfd_queue *queue, const struct kfd_create_queue *args)
 {
+    const struct kfd_gpu *gpu = queue->gpu;
     const struct machine_gpu *info = gpu->gpu->info;
     uint32_t first = 0;
     uint32_t end = info->num_sdma_engines;
@@ -109,16 +53,15 @@ static int choose_sdma_engine(const struct kfd_gpu *gpu, const struct kfd_create
         first = args->sdma_engine_id;
         end = first + 1;
     }
-    int chosen = -ENOMEM;
     unsigned least = info->num_sdma_queues_per_engine;
     for (uint32_t engine = first; engine < end; engine++) {
         unsigned count = queues_on_engine(gpu, engine);
         if (count < least) {
             least = count;
-            chosen = (int)engine;
+            queue->sdma_engine = engine;
         }
     }
-    return chosen;
+    return least < info->num_sdma_queues_per_engine ? 0 : -ENOMEM;
 }
 
 static uint32_t max_queues(const struct machine_gpu *info)
@@ -145,7 +88,7 @@ static int start(struct kfd_queue *queue)
         return error;
     }
     process->queue_count++;
-    pin_buffers(queue, 1);
+    queue_buffers_pin(queue);
     return 0;
 }
 
@@ -155,6 +98,12 @@ int kfd_create_queue(struct kfd_process *process, struct kfd_create_queue *args)
                            args->queue_priority);
     if (error)
         return error;
+    uint32_t metadata_size =
+        process->system->machine->kfd_minor_version >= FIRST_VERSION_WITH_METADATA_RING
+            ? args->metadata_ring_size
+            : 0;
+    if (metadata_size & (metadata_size - 1))
+        return -EINVAL;
     if ((args->read_pointer_address | args->write_pointer_address | args->eop_buffer_address |
          args->ctx_save_restore_address) >= KERNEL_ADDRESSES)
         return -EFAULT;
@@ -167,12 +116,6 @@ int kfd_create_queue(struct kfd_process *process, struct kfd_create_queue *args)
     enum queue_kind kind = args->queue_type == KFD_QUEUE_AQL   ? QUEUE_AQL
                            : args->queue_type == KFD_QUEUE_PM4 ? QUEUE_PM4
                                                                : QUEUE_SDMA;
-    if (checks_buffers(process) && !has_valid_buffers(&gpu->drm->vm, args, kind))
-        return -EINVAL;
-    int engine = kind == QUEUE_SDMA ? choose_sdma_engine(gpu, args) : 0;
-    if (engine < 0)
-        return engine;
-
     struct kfd_queue *queue = kfd_doorbells(gpu) ? malloc(sizeof *queue) : NULL;
     if (!queue)
         return -ENOMEM;
@@ -187,10 +130,15 @@ int kfd_create_queue(struct kfd_process *process, struct kfd_create_queue *args)
                  .enabled = args->ring_base_address && bits(args->queue_percentage, 7, 0)},
         .process = process,
         .gpu = gpu,
-        .sdma_engine = (uint32_t)engine,
+        .metadata_ring_size = kind == QUEUE_AQL ? metadata_size : 0,
+        .eop_buffer_address = args->eop_buffer_address,
         .save_area_address = args->ctx_save_restore_address,
     };
-    error = start(queue);
+    error = queue_buffers_are_valid(queue, args) ? 0 : -EINVAL;
+    if (!error && kind == QUEUE_SDMA)
+        error = choose_sdma_engine(queue, args);
+    if (!error)
+        error = start(queue);
     if (error) {
         free(queue);
         return error;
@@ -212,7 +160,7 @@ int kfd_destroy_queue(struct kfd_process *process, struct kfd_destroy_queue *arg
                   args->queue_id);
         kfd_queue_interrupts.reset(&queue->base);
     }
-    pin_buffers(queue, -1);
+    queue_buffers_unpin(queue);
     handle_table_take(&queue->gpu->doorbell_slots, queue->doorbell_slot);
     if (queue->gpu->gws_owner == queue)
         queue->gpu->gws_owner = NULL;
@@ -228,15 +176,14 @@ int kfd_update_queue(struct kfd_process *process, struct kfd_update_queue *args)
     if (error)
         return error;
     struct kfd_queue *queue = handle_table_get(&process->queues, args->queue_id);
-    if (!queue ||
-        (ring && checks_buffers(process) && !is_own_mapping(queue->base.vm, ring, args->ring_size)))
+    if (!queue || (ring && !queue_ring_is_valid(queue, ring, args->ring_size)))
         return -EFAULT;
 
     if (ring) {
-        pin_buffers(queue, -1);
+        queue_buffers_unpin(queue);
         queue->base.ring_address = ring;
         queue->base.ring_size = args->ring_size;
-        pin_buffers(queue, 1);
+        queue_buffers_pin(queue);
     }
     queue->base.enabled = ring && bits(args->queue_percentage, 7, 0);
     scheduler_kick(&process->system->scheduler);

@@ -12,16 +12,24 @@
 struct smi_client {
     struct smi_client *next;
     const struct gpu *gpu;
-    struct backing_file socket;
+    struct {
+        int fd;
+        ino_t inode; /* the program may close the number behind the library's back */
+    } socket;
     uint64_t wanted; /* bit n - 1 for kind n */
 };
+
+static bool has_socket(const struct smi_client *client)
+{
+    struct stat status;
+    return fstat(client->socket.fd, &status) == 0 && S_ISSOCK(status.st_mode) &&
+           status.st_ino == client->socket.inode;
+}
 
 /* Takes in the masks written since last time. False if either end has been closed. */
 static bool refresh(struct smi_client *client)
 {
-    struct stat status;
-    if (fstat(client->socket.fd, &status) < 0 || !S_ISSOCK(status.st_mode) ||
-        status.st_ino != client->socket.inode)
+    if (!has_socket(client))
         return false;
     uint64_t mask;
     ssize_t length;
@@ -83,4 +91,15 @@ void smi_report(struct event_table *table, const struct gpu *gpu, enum kfd_smi_k
             send(client->socket.fd, line, (size_t)length, MSG_NOSIGNAL);
     }
     pthread_mutex_unlock(&table->lock);
+}
+
+void smi_close_all(struct event_table *table)
+{
+    while (table->smi_clients) {
+        struct smi_client *client = table->smi_clients;
+        table->smi_clients = client->next;
+        if (has_socket(client))
+            close(client->socket.fd);
+        free(client);
+    }
 }

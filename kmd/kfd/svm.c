@@ -37,7 +37,8 @@ static bool can_set(struct kfd_process *process, struct kfd_svm_attribute attrib
 
 static int check_pages(struct kfd_process *process, struct range pages)
 {
-    if (!user_range_is_mapped(pages.start, pages.size))
+    if (!user_range_is_mapped(pages.start, pages.size) ||
+        device_mappings_overlap(&process->svm->device_mappings, pages))
         return -EFAULT;
     for (unsigned i = 0; i < process->system->machine->gpu_count; i++) {
         const struct drm_file *drm = process->gpus[i].drm;
@@ -131,7 +132,7 @@ static struct summary summary_of(struct svm *svm, struct range pages)
 /* Only a prefetch changes where pages count as being. Its trigger's number is 0. */
 static void report_migration(struct kfd_process *process, struct range pages, uint32_t from)
 {
-    struct svm_attributes now = summary_of(&process->system->svm, pages).common;
+    struct svm_attributes now = summary_of(process->svm, pages).common;
     uint32_t to = now.prefetch_location;
     from = from == KFD_SVM_ANYWHERE ? KFD_SVM_IN_SYSTEM_MEMORY : from;
     if (to == from || to == KFD_SVM_ANYWHERE)
@@ -159,8 +160,8 @@ static int set_attributes(struct kfd_process *process, const struct kfd_svm *arg
     int error = check_pages(process, pages);
     if (error)
         return error;
-    uint32_t location = summary_of(&process->system->svm, pages).common.prefetch_location;
-    error = svm_update(&process->system->svm, pages, set_all, &request);
+    uint32_t location = summary_of(process->svm, pages).common.prefetch_location;
+    error = svm_update(process->svm, pages, set_all, &request);
     if (!error)
         report_migration(process, pages, location);
     if (request.narrows)
@@ -200,7 +201,7 @@ static int get_attributes(struct kfd_process *process, struct kfd_svm *args, str
     int error = check_pages(process, pages);
     if (error)
         return error;
-    struct summary summary = summary_of(&process->system->svm, pages);
+    struct summary summary = summary_of(process->svm, pages);
     for (uint32_t i = 0; !error && i < args->nattr; i++)
         error = get_one(process, &summary, &args->attrs[i]);
     return error;
@@ -208,6 +209,8 @@ static int get_attributes(struct kfd_process *process, struct kfd_svm *args, str
 
 int kfd_svm(struct kfd_process *process, struct kfd_svm *args)
 {
+    if (kfd_is_secondary(process))
+        return -EOPNOTSUPP;
     struct range pages = {args->start_addr, args->size};
     if (!pages.start || !pages.size || (pages.start | pages.size) % GPU_PAGE_SIZE ||
         args->op > KFD_SVM_GET)
@@ -218,6 +221,6 @@ int kfd_svm(struct kfd_process *process, struct kfd_svm *args)
 
 void kfd_forget_unmapped_pages(struct kfd_process *process)
 {
-    if (svm_forget_unmapped(&process->system->svm))
+    if (svm_forget_unmapped(process->svm))
         drop_cached_translations(process);
 }

@@ -7,6 +7,9 @@ set_target_properties(kmd PROPERTIES C_VISIBILITY_PRESET hidden LINK_DEPENDS ${v
 # These macros rename the functions that are defined here, and callers do pass null pointers.
 target_compile_options(kmd PRIVATE -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
                                    -fno-delete-null-pointer-checks)
+# These two must end in a jump, in every kind of build.
+set_source_files_properties(wrappers/dlopen.c wrappers/syscall.c PROPERTIES
+  COMPILE_OPTIONS "-O2;-foptimize-sibling-calls;-fno-sanitize=all")
 target_link_libraries(kmd PRIVATE kmd_sysfs kmd_kfd kmd_drm kmd_gpu ${CMAKE_DL_LIBS})
 target_link_options(kmd PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete)
 if(NOT KMD_SANITIZE)

@@ -1,8 +1,12 @@
 #include "kmd/preload/device.h"
 
+#include "kmd/base/errno_name.h"
+#include "kmd/base/fork.h"
 #include "kmd/base/log.h"
 #include "kmd/drm/drm.h"
 #include "kmd/kfd/kfd.h"
+#include "kmd/kfd/raw_child.h"
+#include "kmd/preload/compiler_directory.h"
 #include "kmd/preload/emulation.h"
 
 #include <errno.h>
@@ -25,10 +29,14 @@ bool device_path(dev_t device, char *path, size_t capacity)
 static int open_file(const struct device_node *node, bool is_inherited, struct device_file **file)
 {
     int error;
-    if (node->kind == DEVICE_KFD)
-        error = is_inherited ? kfd_open_inherited(file) : kfd_open(emulated_machine(), file);
-    else
+    if (node->kind != DEVICE_KFD)
         error = drm_open(emulated_machine(), node->gpu, node->kind == DEVICE_RENDER, file);
+    else if (is_inherited)
+        error = kfd_open_inherited(file);
+    else if (is_raw_child())
+        error = kfd_open_in_raw_child(emulated_machine(), file);
+    else
+        error = kfd_open(emulated_machine(), file);
     if (!error)
         (*file)->device = node->number;
     return error;
@@ -37,13 +45,15 @@ static int open_file(const struct device_node *node, bool is_inherited, struct d
 int device_open(const struct device_node *node, const char *path, int flags)
 {
     descriptor_release_closed();
+    if (node->kind == DEVICE_KFD && !is_raw_child())
+        provide_compiler_directory();
 
     struct device_file *file;
     int result = open_file(node, false, &file);
     if (result == 0)
         result = descriptor_install(file, flags);
     if (result < 0)
-        trace("open %s = %s", path, strerrorname_np(-result));
+        trace("open %s = %s", path, errno_name(-result));
     else
         trace("open %s = %d", path, result);
     return result;

@@ -23,17 +23,23 @@ static inline ssize_t host_readlink(const char *path, char *target, size_t size)
     return syscall(SYS_readlinkat, AT_FDCWD, path, target, size);
 }
 
+/* Writes the target of the link under /proc for fd, or for AT_FDCWD of the working directory. */
+static inline bool host_link_of(int fd, char *target, size_t size)
+{
+    char link[48] = "/proc/thread-self/cwd";
+    if (fd != AT_FDCWD)
+        snprintf(link, sizeof link, "/proc/thread-self/fd/%d", fd);
+    ssize_t length = host_readlink(link, target, size);
+    if (length <= 0 || (size_t)length == size)
+        return false;
+    target[length] = '\0';
+    return true;
+}
+
 /* Writes the absolute path of fd, or for AT_FDCWD of the working directory, if it has one. */
 static inline bool host_path_of(int fd, char *path, size_t size)
 {
-    if (fd == AT_FDCWD)
-        return syscall(SYS_getcwd, path, size) > 0 && path[0] == '/';
-
-    char link[48];
-    snprintf(link, sizeof link, "/proc/thread-self/fd/%d", fd);
-    ssize_t length = host_readlink(link, path, size);
-    if (length <= 0 || (size_t)length == size)
-        return false;
-    path[length] = '\0';
-    return path[0] == '/';
+    bool has_one =
+        fd == AT_FDCWD ? syscall(SYS_getcwd, path, size) > 0 : host_link_of(fd, path, size);
+    return has_one && path[0] == '/';
 }

@@ -1,118 +1,134 @@
 #include "kmd/preload/listing.h"
 
 #include "kmd/preload/emulation.h"
+#include "kmd/preload/file_status.h"
 #include "kmd/preload/next.h"
-#include "kmd/preload/route.h"
+#include "kmd/preload/open_file.h"
+#include "kmd/preload/registry.h"
 
-#include <string.h>
-
-/* Only grows, so that it can be searched without a lock. */
-static struct listing *_Atomic listings;
+static struct registry listings;
 
 struct listing *listing_of(DIR *stream)
 {
-    struct listing *listing = stream ? listings : NULL;
-    while (listing && listing->stream != stream)
-        listing = listing->next;
-    return listing;
-}
-
-static struct listing *claim(DIR *stream)
-{
-    for (struct listing *listing = listings; listing; listing = listing->next) {
-        DIR *unused = NULL;
-        if (atomic_compare_exchange_strong(&listing->stream, &unused, stream))
-            return listing;
-    }
-    struct listing *listing = malloc(sizeof *listing);
-    if (!listing)
-        return NULL;
-    *listing = (struct listing){.next = listings, .stream = stream};
-    while (!atomic_compare_exchange_weak(&listings, &listing->next, listing))
-        continue;
-    return listing;
-}
-
-void listing_detach(struct listing *listing)
-{
-    free(listing->entries);
-    listing->entries = NULL;
-    listing->count = listing->position = 0;
-    listing->stream = NULL;
+    return registry_find(&listings, stream);
 }
 
 static bool contains(const struct listing *listing, const char *name)
 {
-    for (size_t i = 0; i < listing->count; i++) {
-        if (strcmp(listing->entries[i].d_name, name) == 0)
+    /* From the end, as the tree repeats a name soon if at all. */
+    for (size_t i = listing->count; i > 0; i--) {
+        if (strcmp(listing->entries[i - 1].d_name, name) == 0)
             return true;
     }
     return false;
 }
 
-static bool append(struct listing *listing, const struct dirent *source, unsigned char type)
+static void append(struct listing *listing, const char *name, ino_t inode, unsigned char type)
 {
     struct dirent *entries = reallocarray(listing->entries, listing->count + 1, sizeof *entries);
-    if (!entries)
-        return false;
+    if (!entries) {
+        listing->error = ENOMEM;
+        return;
+    }
     listing->entries = entries;
     struct dirent *entry = &entries[listing->count++];
-    *entry = (struct dirent){source->d_ino, (off_t)listing->count, sizeof *entry, type, ""};
-    memcpy(entry->d_name, source->d_name, strlen(source->d_name));
-    return true;
+    *entry = (struct dirent){inode, (off_t)listing->count, sizeof *entry, type, ""};
+    memcpy(entry->d_name, name, strlen(name));
 }
 
-/* Adds what the host, or else the tree, rightly has in the directory at path. */
-static bool add_entries(struct listing *listing, const char *path, bool from_tree)
+static void add_host_entries(struct listing *listing)
 {
-    char child[PATH_MAX];
-    snprintf(child, sizeof child, "%s%s", from_tree ? emulated_tree_root() : "", path);
-    DIR *source = NEXT(opendir)(child);
-    if (!source)
-        return errno == ENOENT;
-
-    const struct machine *machine = emulated_machine();
-    bool succeeded = true;
-    for (const struct dirent *entry; succeeded && (entry = NEXT(readdir)(source));) {
-        const char *name = entry->d_name;
-        snprintf(child, sizeof child, "%s/%s", path, name);
-        bool is_dot = strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
-        if (!is_dot && emulated_path_owner(child) == (from_tree ? PATH_HOST : PATH_TREE))
-            continue;
-        if (from_tree && contains(listing, name))
-            continue;
-        struct device_node node;
-        bool is_device = from_tree && !is_dot && sysfs_device_node(machine, child, &node);
-        succeeded = append(listing, entry, is_device ? DT_CHR : entry->d_type);
+    DIR *source = NEXT(opendir)(listing->path);
+    if (!source) {
+        listing->error = errno;
+        return;
+    }
+    for (const struct dirent *entry; (entry = NEXT(readdir)(source));) {
+        char child[PATH_MAX];
+        snprintf(child, sizeof child, "%s/%s", listing->path, entry->d_name);
+        bool is_dot = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+        enum path_owner owner = is_dot ? PATH_HOST : emulated_path_owner(child);
+        if (owner == PATH_HOST || owner == PATH_MERGED)
+            append(listing, entry->d_name, entry->d_ino, entry->d_type);
     }
     NEXT(closedir)(source);
-    return succeeded;
 }
 
-void listing_attach(DIR *stream)
+static void add_tree_entry(const char *name, enum entry_type type, void *context)
 {
-    struct route route;
-    if (!route_descriptor(&route, dirfd(stream)))
-        return;
-    bool may_hold_devices = strncmp(route.path, "/dev", 4) == 0;
-    if (!route.is_merged && !may_hold_devices)
-        return;
+    static const unsigned char types[] = {[ENTRY_DIRECTORY] = DT_DIR,
+                                          [ENTRY_FILE] = DT_REG,
+                                          [ENTRY_DEVICE] = DT_CHR,
+                                          [ENTRY_LINK] = DT_LNK};
+    struct listing *listing = context;
+    char child[SYSFS_PATH_MAX];
+    snprintf(child, sizeof child, "%s/%s", listing->path, name);
+    if (!contains(listing, name))
+        append(listing, name, tree_inode(child), types[type]);
+}
 
+static void add_dots(struct listing *listing)
+{
+    char parent[SYSFS_PATH_MAX];
+    snprintf(parent, sizeof parent, "%.*s", (int)(strrchr(listing->path, '/') - listing->path),
+             listing->path);
+    append(listing, ".", tree_inode(listing->path), DT_DIR);
+    append(listing, "..", tree_inode(parent), DT_DIR);
+}
+
+void listing_rewind(struct listing *listing)
+{
     int saved_errno = errno;
-    struct listing *listing = emulated_tree_root() ? claim(stream) : NULL;
-    if (listing) {
-        bool is_complete = (!route.is_merged || add_entries(listing, route.path, false)) &&
-                           add_entries(listing, route.path, true);
-        listing->error = is_complete ? 0 : errno;
-    }
+    listing->count = listing->position = 0;
+    listing->error = 0;
+    if (listing->is_merged)
+        add_host_entries(listing);
+    else
+        add_dots(listing);
+    if (emulated_machine())
+        sysfs_tree_list(emulated_tree(), listing->path, add_tree_entry, listing);
     errno = saved_errno;
+}
+
+static DIR *create_stream(int fd, const struct route *route)
+{
+    if (!route->is_merged && !route_is_tree_directory(route))
+        return NEXT(fdopendir)(fd);
+    size_t path_size = strlen(route->path) + 1;
+    struct listing *listing = calloc(1, sizeof *listing + path_size);
+    if (!listing || !registry_add(&listings, listing, listing)) {
+        free(listing);
+        return NULL;
+    }
+    *listing = (struct listing){.fd = fd, .is_merged = route->is_merged};
+    memcpy(listing->path, route->path, path_size);
+    listing_rewind(listing);
+    return (DIR *)listing;
 }
 
 DIR *listing_open(int dirfd, const char *path)
 {
-    int fd = openat(dirfd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *stream = fd < 0 ? NULL : fdopendir(fd);
+    struct route route;
+    route_path(&route, dirfd, path, true);
+    int fd = open_route(&route, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
+    DIR *stream = fd < 0 ? NULL : create_stream(fd, &route);
     if (fd >= 0 && !stream)
-        close(fd);
+        NEXT(close)(fd);
     return stream;
+}
+
+DIR *listing_adopt(int fd)
+{
+    struct route route;
+    route_descriptor(&route, fd);
+    return create_stream(fd, &route);
+}
+
+int listing_free(struct listing *listing)
+{
+    int fd = listing->fd;
+    registry_take(&listings, listing);
+    free(listing->entries);
+    free(listing);
+    return fd;
 }

@@ -1,32 +1,36 @@
-/* The entries of the directories that the kernel alone would list wrongly. */
+/* Directory streams for emulated and merged directories. The program holds one as its DIR. */
 #pragma once
 
+#include "kmd/preload/route.h"
+
 #include <dirent.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
-/* Stands beside a real DIR, whose entries it replaces. */
 struct listing {
-    struct listing *next;
-    DIR *_Atomic stream; /* NULL while this one is free for reuse */
+    int fd;
+    bool is_merged;
     struct dirent *entries;
     size_t count;
     size_t position;
     int error; /* why the entries are incomplete, reported after the last one */
+    char path[];
 };
 
-/* Gives stream a listing if it needs one. Keeps errno. */
-void listing_attach(DIR *stream);
-
-/* opendir, for a path that needs a route. */
+/* opendir, for a path that needs a route. The result may be libc's own kind of stream. */
 DIR *listing_open(int dirfd, const char *path);
 
-/* NULL for most streams. Takes no lock. */
+/* fdopendir, for a descriptor that needs a route. Likewise. */
+DIR *listing_adopt(int fd);
+
+/* NULL for libc's streams. Takes no lock. */
 struct listing *listing_of(DIR *stream);
 
-void listing_detach(struct listing *listing);
+/* Reads the directory again, and goes to its start. Keeps errno. */
+void listing_rewind(struct listing *listing);
+
+/* Frees it, and returns its descriptor. */
+int listing_free(struct listing *listing);
 
 static inline size_t directory_entry_size(const struct dirent *entry)
 {

@@ -1,28 +1,30 @@
 #include "kmd/preload/next.h"
 
-#include <dlfcn.h>
+#include "kmd/preload/lookup.h"
+#include "kmd/preload/old_libc.h"
 
-static struct next_functions functions;
+#define NAME(name) #name "\0"
+
+static union {
+    struct next_functions by_name;
+    void *addresses[sizeof(struct next_functions) / sizeof(void *)];
+} functions;
 static atomic_bool found;
 
-/* All at once and early: dlsym takes the loader's lock, which a wrapper must never wait for. */
+/* All at once and early: the search takes a lock of the loader's, which a wrapper must not need. */
 __attribute__((constructor)) static void find_functions(void)
 {
     if (found)
         return;
-    int saved_errno = errno;
-#define FIND(name) functions.name = dlsym(RTLD_NEXT, #name);
-    NEXT_FUNCTIONS(FIND)
-    /* The older glob ignores gl_lstat, and before glibc 2.36 dlsym picks that one. */
-    functions.glob = dlvsym(RTLD_NEXT, "glob", "GLIBC_2.27");
-    functions.glob64 = dlvsym(RTLD_NEXT, "glob64", "GLIBC_2.27");
+    static const char names[] = NEXT_FUNCTIONS(NAME);
+    lookup_next_functions(names, sizeof names - 1, functions.addresses);
+    old_libc_fill_gaps(&functions.by_name);
     found = true;
-    errno = saved_errno;
 }
 
 const struct next_functions *next_functions(void)
 {
     if (!found)
         find_functions();
-    return &functions;
+    return &functions.by_name;
 }

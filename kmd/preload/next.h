@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -36,6 +37,19 @@ ssize_t __readlinkat_chk(int dirfd, const char *path, char *buffer, size_t size,
 char *__realpath_chk(const char *path, char *resolved, size_t capacity);
 char *__getcwd_chk(char *buffer, size_t size, size_t capacity);
 
+/* Whichever glibc this is built with, it serves programs built with older and newer ones. */
+#if !__GLIBC_PREREQ(2, 29)
+int posix_spawn_file_actions_addchdir_np(posix_spawn_file_actions_t *actions, const char *path);
+int posix_spawn_file_actions_addfchdir_np(posix_spawn_file_actions_t *actions, int fd);
+#endif
+#if !__GLIBC_PREREQ(2, 30)
+ssize_t getdents64(int fd, void *buffer, size_t capacity);
+#endif
+#if !__GLIBC_PREREQ(2, 34)
+int close_range(unsigned first, unsigned last, int flags);
+void closefrom(int first);
+#endif
+
 /* clang-format off */
 #define NEXT_FUNCTIONS(X)                                                                          \
     X(open) X(open64) X(openat) X(openat64) X(creat) X(creat64)                                    \
@@ -48,9 +62,11 @@ char *__getcwd_chk(char *buffer, size_t size, size_t capacity);
     X(access) X(eaccess) X(euidaccess) X(faccessat) X(inotify_add_watch)                           \
     X(getxattr) X(lgetxattr) X(listxattr) X(llistxattr)                                            \
     X(readlink) X(readlinkat) X(__readlink_chk) X(__readlinkat_chk)                                \
-    X(canonicalize_file_name) X(__realpath_chk)                                                    \
+    X(realpath) X(canonicalize_file_name) X(__realpath_chk)                                        \
     X(chdir) X(fchdir) X(getcwd) X(__getcwd_chk) X(get_current_dir_name)                           \
     X(posix_spawn_file_actions_addchdir_np) X(posix_spawn_file_actions_addopen)                    \
+    X(posix_spawn_file_actions_addfchdir_np) X(posix_spawn_file_actions_destroy)                   \
+    X(dirfd) X(fileno) X(fileno_unlocked)                                                          \
     X(opendir) X(fdopendir) X(closedir) X(readdir) X(readdir64) X(readdir_r) X(readdir64_r)        \
     X(rewinddir) X(seekdir) X(telldir) X(scandir) X(scandir64) X(scandirat) X(scandirat64)         \
     X(ftw) X(ftw64) X(nftw) X(nftw64)                                                              \
@@ -61,7 +77,8 @@ char *__getcwd_chk(char *buffer, size_t size, size_t capacity);
     X(chmod) X(fchmod) X(fchmodat) X(chown) X(lchown) X(fchown) X(fchownat)                        \
     X(munmap) X(lseek) X(lseek64)                                                                  \
     X(truncate) X(truncate64) X(utime) X(utimes) X(utimensat)                                      \
-    X(setxattr) X(lsetxattr) X(removexattr) X(lremovexattr)
+    X(setxattr) X(lsetxattr) X(removexattr) X(lremovexattr)                            \
+    X(glob) X(glob64) X(dlopen) X(syscall)
 /* clang-format on */
 
 #pragma GCC diagnostic push
@@ -69,8 +86,6 @@ char *__getcwd_chk(char *buffer, size_t size, size_t capacity);
 struct next_functions {
 #define DECLARE_POINTER(name) __typeof__(name) *name;
     NEXT_FUNCTIONS(DECLARE_POINTER)
-    DECLARE_POINTER(glob)
-    DECLARE_POINTER(glob64)
 #undef DECLARE_POINTER
 };
 #pragma GCC diagnostic pop

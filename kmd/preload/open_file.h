@@ -16,11 +16,11 @@ static inline bool open_follows_links(int flags)
     return !(flags & O_NOFOLLOW) && (flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
 }
 
-/* The errno with which the kernel would refuse a normal user this open of a tree path, or 0. */
-int open_refusal(const struct route *route, int flags);
-
-/* For any route but ROUTE_HOST. Returns a descriptor, or -1 with errno set. */
+/* Returns a descriptor, or -1 with errno set. */
 int open_route(const struct route *route, int flags, mode_t mode);
+
+/* The same, but of a real directory for fchdir. route must not end on the host. */
+int open_working_directory(const struct route *route);
 
 /* Watches fd, opened at the end of a route to the host, if paths from it could reach the tree. */
 void watch_if_near_tree(const struct route *route, int fd);

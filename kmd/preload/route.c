@@ -1,16 +1,16 @@
 #include "kmd/preload/route.h"
 
 #include "kmd/base/descriptor.h"
-#include "kmd/base/util.h"
 #include "kmd/preload/device.h"
 #include "kmd/preload/emulation.h"
 #include "kmd/preload/host.h"
+#include "kmd/preload/stand_in.h"
 #include "kmd/preload/watch.h"
 
 #include <errno.h>
 #include <string.h>
 
-#define TOPOLOGY "/sys/devices/virtual/kfd/kfd/topology/"
+#define KFD_CLASS_LINK "/sys/class/kfd/kfd"
 #define MAX_LINKS 40 /* the kernel's MAXSYMLINKS */
 
 /* route->path is "" while the walk stands in the root directory. */
@@ -31,33 +31,27 @@ static int locate(struct walk *walk)
     route->is_merged = owner == PATH_MERGED && host_lstat(route->path, &status) == 0;
     if (owner == PATH_HOST || route->is_merged) {
         route->kind = ROUTE_DETOUR;
-        route->real = route->path;
         return 0;
     }
 
     walk->has_entered_tree = true;
-    const char *root = emulated_tree_root();
-    if (!root)
-        return strncmp(route->path, "/dev/", 5) == 0 ? ENODEV : ENOENT;
-    size_t length = strlen(root);
     route->kind = ROUTE_TREE;
-    route->real = memcpy(route->path - length, root, length);
-    return 0;
-}
-
-static bool strip_tree_root(char *path)
-{
-    size_t length = tree_root_length(path);
-    memmove(path, path + length, strlen(path + length) + 1);
-    return length > 0;
+    if (owner == PATH_HIDDEN)
+        return ENOENT;
+    if (!emulated_machine())
+        return strncmp(route->path, "/dev/", 5) == 0 ? ENODEV : ENOENT;
+    return sysfs_tree_find(emulated_tree(), route->path, &route->file) ? 0 : ENOENT;
 }
 
 bool disguise_proc_link(const char *link, char *target, size_t capacity)
 {
     if (strncmp(link, "/proc/", 6) != 0)
         return false;
+    struct stand_in stand_in;
+    if (stand_in_from_link(target, &stand_in))
+        return (size_t)snprintf(target, capacity, "%s", stand_in.path) < capacity;
     dev_t device = descriptor_device_in_link(target);
-    return device ? device_path(device, target, capacity) : strip_tree_root(target);
+    return device && device_path(device, target, capacity);
 }
 
 static void go_to_parent(char *path)
@@ -77,13 +71,23 @@ static int go_to_child(char *path, const char *name, size_t name_length)
     return 0;
 }
 
+/* As readlink. */
+static ssize_t read_link(const struct route *route, char *target, size_t size)
+{
+    if (route->kind != ROUTE_TREE)
+        return host_readlink(route->path, target, size);
+    size = route->file.size < size ? route->file.size : size;
+    memcpy(target, route->file.data, size);
+    return (ssize_t)size;
+}
+
 static int follow_link(struct walk *walk)
 {
     if (++walk->links > MAX_LINKS)
         return ELOOP;
     char *target = walk->pending;
     size_t room = walk->rest - target;
-    ssize_t length = host_readlink(walk->route->real, target, room);
+    ssize_t length = read_link(walk->route, target, room);
     if (length < 0 || (size_t)length == room)
         return length < 0 ? errno : ENAMETOOLONG;
     target[length] = '\0';
@@ -101,17 +105,25 @@ static int follow_link(struct walk *walk)
 /* Checks the component just appended, and follows it if it is a link. */
 static int enter(struct walk *walk)
 {
+    const struct route *route = walk->route;
     int error = locate(walk);
-    if (error)
-        return error;
-    struct stat status;
-    if (host_lstat(walk->route->real, &status) < 0) {
-        bool is_last = walk->rest[strspn(walk->rest, "/")] == '\0';
-        return is_last && errno == ENOENT ? 0 : errno;
+    bool is_link, is_directory;
+    if (route->kind == ROUTE_TREE) {
+        is_link = !error && route->file.type == ENTRY_LINK;
+        is_directory = !error && route->file.type == ENTRY_DIRECTORY;
+    } else {
+        struct stat status = {0};
+        error = host_lstat(route->path, &status) < 0 ? errno : 0;
+        is_link = S_ISLNK(status.st_mode);
+        is_directory = S_ISDIR(status.st_mode);
     }
-    if (S_ISLNK(status.st_mode))
+    if (error) {
+        bool is_last = walk->rest[strspn(walk->rest, "/")] == '\0';
+        return is_last && error == ENOENT ? 0 : error;
+    }
+    if (is_link)
         return follow_link(walk);
-    return *walk->rest && !S_ISDIR(status.st_mode) ? ENOTDIR : 0;
+    return *walk->rest && !is_directory ? ENOTDIR : 0;
 }
 
 static int resolve(struct walk *walk, bool follow)
@@ -134,7 +146,9 @@ static int resolve(struct walk *walk, bool follow)
     }
     if (!*path)
         memcpy(path, "/", 2);
-    return locate(walk);
+    int error = locate(walk);
+    walk->route->lacks_only_name = error == ENOENT;
+    return error;
 }
 
 static int start(struct walk *walk, int dirfd, const char *path)
@@ -147,40 +161,46 @@ static int start(struct walk *walk, int dirfd, const char *path)
         return 0;
 
     char *base = walk->route->path;
+    struct stand_in stand_in;
+    if (stand_in_of(dirfd, &stand_in)) {
+        walk->has_entered_tree = true;
+        memcpy(base, stand_in.path, sizeof stand_in.path);
+        return *path && stand_in.type != ENTRY_DIRECTORY ? ENOTDIR : 0;
+    }
     if (!host_path_of(dirfd, base, PATH_MAX))
         return ENOENT;
-    if (tree_root_length(base)) {
-        /* Whoever came by the tree's real path, such as rm -r, sees ordinary files. */
-        if (dirfd != AT_FDCWD && !descriptor_has_watch_mark(dirfd))
-            return ENOENT;
-        walk->has_entered_tree = strip_tree_root(base);
-    }
     if (strcmp(base, "/") == 0)
         base[0] = '\0';
     return 0;
 }
 
-/* Runtimes read thousands of files in the topology. It holds no links, so it needs no walk. */
-static bool skip_to_topology(struct route *route, const char *path)
+/* Most paths name a file of the tree with no link on the way but KFD's, and need no walk. */
+static bool find_directly(struct walk *walk, const char *path, bool follow)
 {
-    static const char *const spellings[] = {TOPOLOGY, "/sys/class/kfd/kfd/topology/"};
-    for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
-        size_t length = strlen(spellings[i]);
-        if (strncmp(path, spellings[i], length) == 0 && path_is_plain(path) &&
-            strlen(path) < NAME_MAX) {
-            memcpy(stpcpy(route->path, TOPOLOGY), path + length, strlen(path + length) + 1);
-            return true;
-        }
-    }
+    struct route *route = walk->route;
+    if (strlen(path) >= SYSFS_PATH_MAX || !path_is_plain(path) ||
+        sysfs_path_may_be_ours(path) != PATH_TREE)
+        return false;
+    const char *in_kfd = path_within(path, KFD_CLASS_LINK);
+    if (in_kfd && *in_kfd)
+        memcpy(stpcpy(route->path, KFD_DIRECTORY "/"), in_kfd, strlen(in_kfd) + 1);
+    else
+        memcpy(route->path, path, strlen(path) + 1);
+    if (locate(walk) == 0 && !(follow && route->file.type == ENTRY_LINK))
+        return true;
+    route->path[0] = '\0';
     return false;
 }
 
 void route_path(struct route *route, int dirfd, const char *path, bool follow)
 {
     int saved_errno = errno;
-    route->path = route->buffer + PATH_MAX;
     route->path[0] = '\0';
-    route->is_merged = false;
+    route->dirfd = dirfd;
+    route->real = NULL;
+    route->file.type = ENTRY_DIRECTORY;
+    route->file.size = 0;
+    route->is_merged = route->lacks_only_name = false;
     route->error = 0;
 
     struct walk walk;
@@ -190,52 +210,44 @@ void route_path(struct route *route, int dirfd, const char *path, bool follow)
     /* Most links in /sys lead to PCI devices, and to look at those takes the profile. */
     if (strncmp(path, "/sys/", 5) == 0 && path_is_plainly_host(path))
         snprintf(route->path, PATH_MAX, "%s", path);
-    else if (skip_to_topology(route, path))
-        route->error = locate(&walk);
-    else if (!(route->error = start(&walk, dirfd, path)))
+    else if (!find_directly(&walk, path, follow) && !(route->error = start(&walk, dirfd, path)))
         route->error = resolve(&walk, follow);
 
     if (!walk.has_entered_tree) {
         route->kind = ROUTE_HOST;
         route->real = path;
-        if (route->error)
+        if (route->error) {
             route->path[0] = '\0';
+            route->is_merged = false;
+        }
     } else if (route->error) {
         route->kind = ROUTE_ERROR;
-    } else if (route->kind == ROUTE_TREE &&
+    } else if (route->kind == ROUTE_DETOUR) {
+        route->real = route->path;
+    } else if (route->file.type == ENTRY_DEVICE &&
                sysfs_device_node(emulated_machine(), route->path, &route->device)) {
         route->kind = ROUTE_DEVICE;
     }
     errno = saved_errno;
 }
 
-int route_error_if_absent(const struct route *route, int error_in_directory)
-{
-    int saved_errno = errno;
-    char parent[sizeof route->buffer];
-    snprintf(parent, sizeof parent, "%s", route->real);
-    strrchr(parent, '/')[1] = '\0';
-    struct stat status;
-    int error = host_lstat(parent, &status) == 0 ? error_in_directory : errno;
-    errno = saved_errno;
-    return error;
-}
-
-bool route_descriptor(struct route *route, int fd)
+void route_descriptor(struct route *route, int fd)
 {
     route_path(route, fd, "", false);
-    return route_is_emulated(route) || route->is_merged;
 }
 
-__attribute__((noinline)) static bool leads_into_tree(int fd)
+const char *mount_point(const char *path)
 {
-    struct route route;
-    return route_descriptor(&route, fd) && route_is_emulated(&route);
+    return path_within(path, "/sys") ? "/sys" : path_within(path, "/dev") ? "/dev" : "/proc";
 }
 
-bool is_open_in_tree(int fd)
+const char *present_mount_point(const char *path)
 {
-    return is_watched(fd) && leads_into_tree(fd);
+    int saved_errno = errno;
+    struct stat status;
+    bool is_present = host_lstat(mount_point(path), &status) == 0;
+    errno = saved_errno;
+    return is_present ? mount_point(path) : "/";
 }
 
 bool hierarchy_is_emulated(const char *path)

@@ -2,6 +2,7 @@
 
 #include "kmd/preload/emulation.h"
 #include "kmd/preload/host.h"
+#include "kmd/preload/stand_in.h"
 #include "kmd/sysfs/paths.h"
 
 #include <errno.h>
@@ -29,8 +30,8 @@ static bool working_directory_needs_watch(void)
 {
     int saved_errno = errno;
     char path[PATH_MAX];
-    bool needed = host_path_of(AT_FDCWD, path, sizeof path) &&
-                  directory_needs_watch(path + tree_root_length(path));
+    /* One that has no path may be a stand-in. */
+    bool needed = !host_path_of(AT_FDCWD, path, sizeof path) || directory_needs_watch(path);
     errno = saved_errno;
     return needed;
 }
@@ -47,20 +48,15 @@ void watch_working_directory(void)
 }
 
 /* The mark is O_APPEND, which means nothing on a read-only file. O_PATH files take no mark. */
-int watched_open_flags(int flags)
-{
-    any_descriptor_watched = true;
-    return flags | O_APPEND;
-}
-
 void watch_descriptor(int fd)
 {
-    int flags = watched_open_flags(fcntl(fd, F_GETFL));
+    any_descriptor_watched = true;
+    int flags = fcntl(fd, F_GETFL);
     if (!(flags & O_PATH))
-        fcntl(fd, F_SETFL, flags);
+        fcntl(fd, F_SETFL, flags | O_APPEND);
 }
 
-bool descriptor_has_watch_mark(int fd)
+static bool descriptor_has_watch_mark(int fd)
 {
     int saved_errno = errno;
     int flags = fcntl(fd, F_GETFL);
@@ -86,8 +82,9 @@ bool path_is_plainly_host(const char *path)
 {
     if (!path_is_plain(path))
         return false;
-    /* These are links to whatever a process has open. */
-    if (strstr(path, "/fd/") || strstr(path, "/cwd") || strstr(path, "/root"))
+    /* These lead to whatever a process has open, or describe it. */
+    if (strstr(path, "/fd/") || strstr(path, "/fdinfo/") || strstr(path, "/cwd") ||
+        strstr(path, "/root"))
         return false;
     return sysfs_path_may_be_ours(path) == PATH_HOST;
 }
@@ -140,6 +137,8 @@ bool lookup_needs_route(int dirfd, const char *path, bool lookup_failed)
         return !path_is_plainly_host(path) || directory_needs_watch(path);
     if (path[0] != '/' && is_watched(dirfd))
         return true;
+    if (error == ENOTDIR)
+        return path[0] != '/' && dirfd != AT_FDCWD && is_stand_in(dirfd);
     if (error != ENOENT)
         return false;
 

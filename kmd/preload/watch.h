@@ -3,7 +3,8 @@
  * lock, allocates nothing, uses little stack and keeps errno.
  *
  * Every way to an emulated file passes /dev, /sys or /proc. So a path matters only if it names one
- * of them, or starts from a descriptor or working directory that is "watched" for being there.
+ * of them, starts from a descriptor or working directory that is "watched" for being there, or
+ * starts from a stand-in, which the host refuses as a directory.
  */
 #pragma once
 
@@ -30,14 +31,8 @@ bool directory_needs_watch(const char *path);
 /* Marks the open file, and so its duplicates too. */
 void watch_descriptor(int fd);
 
-/* The flags that open a read-only file with that mark. */
-int watched_open_flags(int flags);
-
 /* Call after the working directory has changed. */
 void watch_working_directory(void);
 
 /* fd may be AT_FDCWD. A few that were never marked pass too. */
 bool is_watched(int fd);
-
-/* Like is_watched, and always at the cost of a system call, but also for an inherited fd. */
-bool descriptor_has_watch_mark(int fd);

@@ -1,78 +1,86 @@
-/*
- * cJSON is loaded when the first profile is read, with RTLD_LOCAL, so other processes never see it.
- *
- * Its functions call one another through the PLT, where a host that exports cJSON_* symbols of its
- * own wins, and RTLD_DEEPBIND is no cure as ASan refuses it. So only two are used that call no
- * other: cJSON_free, and the parser on text that has been checked (it calls cJSON_Delete on error).
- */
+/* cJSON is loaded when the first profile is read, so other processes never see it. */
 #include "kmd/profile/json.h"
 
+#include "kmd/profile/json_syntax.h"
+
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define CJSON_LIBRARY "libcjson.so.1"
 #define UTF8_BOM "\xef\xbb\xbf"
 
+static struct {
+    __typeof__(cJSON_InitHooks) *InitHooks;
+    __typeof__(cJSON_ParseWithLengthOpts) *ParseWithLengthOpts;
+    __typeof__(cJSON_Delete) *Delete;
+    __typeof__(cJSON_GetObjectItemCaseSensitive) *GetObjectItemCaseSensitive;
+    __typeof__(cJSON_GetArraySize) *GetArraySize;
+} cjson;
+
 static pthread_once_t load_once = PTHREAD_ONCE_INIT;
 static struct profile_error load_error;
-static __typeof__(cJSON_ParseWithLengthOpts) *parse;
-static __typeof__(cJSON_free) *release;
 
+/*
+ * cJSON calls itself through its PLT, and RTLD_DEEPBIND keeps a host's own cJSON_* symbols out of
+ * that. Sanitizers refuse the flag in dlopen, but do not wrap dlmopen. A new namespace would not
+ * do: valgrind reports false errors in its second libc.
+ */
 static void load_cjson(void)
 {
-    void *library = dlopen(CJSON_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    if (library && (release = dlsym(library, "cJSON_free")))
-        parse = dlsym(library, "cJSON_ParseWithLengthOpts");
-    if (!parse)
+    bool host_has_it = dlmopen(LM_ID_BASE, CJSON_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+    /* The tarball's copy comes first. */
+    void *library = dlmopen(LM_ID_BASE, "$ORIGIN/kmd/" CJSON_LIBRARY, RTLD_NOW | RTLD_DEEPBIND);
+    if (!library)
+        library = dlmopen(LM_ID_BASE, CJSON_LIBRARY, RTLD_NOW | RTLD_DEEPBIND);
+#define RESOLVE(name) (cjson.name = dlsym(library, "cJSON_" #name))
+    if (!library || !RESOLVE(InitHooks) || !RESOLVE(ParseWithLengthOpts) || !RESOLVE(Delete) ||
+        !RESOLVE(GetObjectItemCaseSensitive) || !RESOLVE(GetArraySize))
         profile_error_set(&load_error, "cJSON is needed (package libcjson1): %s", dlerror());
+    else if (!host_has_it) /* If it loads cJSON later, it expects its own malloc, not libc's. */
+        cjson.InitHooks(&(cJSON_Hooks){malloc, free});
 }
 
 cJSON *json_parse(const char *text, size_t size, struct profile_error *error)
 {
     size_t mark = strncmp(text, UTF8_BOM, strlen(UTF8_BOM)) == 0 ? strlen(UTF8_BOM) : 0;
-    if (!json_check_syntax(text + mark, size - mark, error))
+    struct json_source source = {text + mark, text + size, error};
+    if (!json_check_characters(&source))
         return NULL;
     pthread_once(&load_once, load_cjson);
-    if (!parse) {
+    if (load_error.message[0]) {
         *error = load_error;
         return NULL;
     }
-    cJSON *tree = parse(text + mark, size - mark + 1, NULL, true);
-    if (!tree)
+    /* cJSON skips one byte order mark itself. */
+    const char *stop;
+    errno = 0;
+    cJSON *tree = cjson.ParseWithLengthOpts(text, size + 1, &stop, false);
+    if (!tree && errno == ENOMEM)
         profile_error_set(error, "out of memory");
-    return tree;
+    else if (tree ? json_check_tree(&source, tree, stop) : json_explain_stop(&source, stop))
+        return tree;
+    json_free(tree);
+    return NULL;
 }
 
 void json_free(cJSON *tree)
 {
-    while (tree) {
-        cJSON *next = tree->next;
-        json_free(tree->child);
-        if (tree->string)
-            release(tree->string);
-        if (tree->valuestring)
-            release(tree->valuestring);
-        release(tree);
-        tree = next;
-    }
+    if (tree)
+        cjson.Delete(tree);
 }
 
 const cJSON *json_member(const cJSON *object, const char *key)
 {
-    const cJSON *member = json_is(object, cJSON_Object) ? object->child : NULL;
-    while (member && strcmp(member->string, key) != 0)
-        member = member->next;
-    return member;
+    return cjson.GetObjectItemCaseSensitive(object, key);
 }
 
 unsigned json_length(const cJSON *array)
 {
-    unsigned length = 0;
-    for (const cJSON *item = array->child; item; item = item->next)
-        length++;
-    return length;
+    return cjson.GetArraySize(array);
 }
 
 bool json_integer(const cJSON *item, uint64_t *value)

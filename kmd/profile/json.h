@@ -16,9 +16,6 @@
 cJSON *json_parse(const char *text, size_t size, struct profile_error *error);
 void json_free(cJSON *tree);
 
-/* Whether text is JSON within the limits, with no repeated key, and so sure to suit cJSON. */
-bool json_check_syntax(const char *text, size_t size, struct profile_error *error);
-
 /* type is a mask of cJSON_ values. item may be NULL. */
 static inline bool json_is(const cJSON *item, int type)
 {

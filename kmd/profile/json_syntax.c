@@ -1,100 +1,48 @@
-/* cJSON says only that text is wrong, and takes any depth or encoding. This says where and why. */
-#include "kmd/profile/json.h"
+/*
+ * cJSON says only where it stopped, and accepts some text that it then misreads. These checks
+ * refuse that text, and give each error its line, column and cause.
+ */
+#include "kmd/profile/json_syntax.h"
 
-#include <stdlib.h>
+#include <ctype.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
-#define MAX_NUMBER_LENGTH 40
+#define SPACE " \t\r\n"
+#define FAIL_AT(source, at, ...)                                                                   \
+    (profile_error_set((source)->error, __VA_ARGS__), prefix_place(source, at))
 
-struct scanner {
-    const char *start;
-    const char *at;
-    const char *end;
-    struct profile_error *error;
-};
-
-/* Puts the current place in front of the message. */
-static bool fail_here(const struct scanner *scanner)
+static bool prefix_place(const struct json_source *source, const char *at)
 {
     unsigned line = 1;
     unsigned column = 1;
-    for (const char *c = scanner->start; c < scanner->at; c++) {
+    for (const char *c = source->start; c < at; c++) {
         bool ends_line = *c == '\n' || (*c == '\r' && c[1] != '\n');
         line += ends_line;
         column = ends_line ? 1 : column + ((*c & 0xc0) != 0x80);
     }
-    return PROFILE_FAIL_IN(scanner->error, "line %u, column %u", line, column);
+    return PROFILE_FAIL_IN(source->error, "line %u, column %u", line, column);
 }
 
-static bool expected(const struct scanner *scanner, const char *what)
+static bool expected(const struct json_source *source, const char *at, const char *what)
 {
-    unsigned char c = *scanner->at;
+    unsigned char c = *at;
     const char quoted[] = {'\'', (char)c, '\'', '\0'};
-    const char *found = scanner->at == scanner->end ? "the end of the file"
-                        : c == '/' || c == '#'      ? "a comment, which JSON does not allow"
-                        : c == '\''                 ? "a single quote"
-                        : c == '\n' || c == '\r'    ? "the end of the line"
-                        : c == 0 || c >= 0xfe       ? "UTF-16 or binary data; save it as UTF-8"
-                        : c < ' '                   ? "a control character"
+    const char *found = at == source->end        ? "the end of the file"
+                        : c == '/' || c == '#'   ? "a comment, which JSON does not allow"
+                        : c == '\''              ? "a single quote"
+                        : c == '\n' || c == '\r' ? "the end of the line"
+                        : c == 0 || c >= 0xfe    ? "UTF-16 or binary data; save it as UTF-8"
+                        : c < ' '                ? "a control character"
                         : c > '~' ? "a character outside ASCII, such as a curly quote or a "
                                     "no-break space"
                                   : quoted;
-    profile_error_set(scanner->error, "expected %s, found %s", what, found);
-    return fail_here(scanner);
+    return FAIL_AT(source, at, "expected %s, found %s", what, found);
 }
 
-static bool take(struct scanner *scanner, const char *token)
+/* The length of a multibyte character, or 0 if it is not UTF-8. mbrtowc needs a UTF-8 locale. */
+static unsigned utf8_length(const unsigned char *bytes)
 {
-    bool found = strncmp(scanner->at, token, strlen(token)) == 0;
-    scanner->at += found ? strlen(token) : 0;
-    return found;
-}
-
-static bool take_run(struct scanner *scanner, const char *characters)
-{
-    size_t length = strspn(scanner->at, characters);
-    scanner->at += length;
-    return length > 0;
-}
-
-static void skip_space(struct scanner *scanner)
-{
-    take_run(scanner, " \t\r\n");
-}
-
-/* Returns the code unit of a \uXXXX, or 0. */
-static unsigned take_code_unit(struct scanner *scanner)
-{
-    char digits[5] = {0};
-    if (!take(scanner, "\\u"))
-        return 0;
-    memcpy(digits, scanner->at, strnlen(scanner->at, 4));
-    if (strspn(digits, DIGITS "abcdefABCDEF") != 4)
-        return 0;
-    scanner->at += 4;
-    return strtoul(digits, NULL, 16);
-}
-
-static bool scan_escape(struct scanner *scanner)
-{
-    const char *escape = scanner->at;
-    if (escape[1] && strchr("\"\\/bfnrt", escape[1])) {
-        scanner->at += 2;
-        return true;
-    }
-    unsigned unit = take_code_unit(scanner);
-    if ((unit & 0xfc00) == 0xd800 ? (take_code_unit(scanner) & 0xfc00) == 0xdc00
-                                  : unit && (unit & 0xfc00) != 0xdc00)
-        return true;
-    scanner->at = escape;
-    profile_error_set(scanner->error, "expected an escape such as \\\\, \\\" or \\u00e9");
-    return fail_here(scanner);
-}
-
-static bool scan_utf8(struct scanner *scanner)
-{
-    const unsigned char *bytes = (const unsigned char *)scanner->at;
+    static const unsigned lowest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
     unsigned length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
     unsigned code = bytes[0] & (0x7f >> length);
     bool valid = bytes[0] >= 0xc2 && bytes[0] <= 0xf4;
@@ -102,124 +50,124 @@ static bool scan_utf8(struct scanner *scanner)
         valid = (bytes[i] & 0xc0) == 0x80;
         code = code << 6 | (bytes[i] & 0x3f);
     }
-    static const unsigned lowest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    if (!valid || code < lowest[length] || code > 0x10ffff || code >> 11 == 0xd800 >> 11) {
-        profile_error_set(scanner->error, "expected UTF-8, found another encoding");
-        return fail_here(scanner);
-    }
-    scanner->at += length;
-    return true;
+    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    return valid && code >= lowest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
-/* Starts after the opening quote. */
-static bool scan_string(struct scanner *scanner)
+/* Moves *cursor from a string's opening quote to its closing one. */
+static bool check_string(const struct json_source *source, const char **cursor)
 {
-    for (;;) {
-        unsigned char c = *scanner->at;
+    const char *at = *cursor + 1;
+    for (unsigned length; *at != '"'; at += length) {
+        unsigned char c = *at;
         if (c < ' ')
-            return expected(scanner, "a closing '\"'");
-        if (c == '\\' || c >= 0x80) {
-            if (!(c == '\\' ? scan_escape(scanner) : scan_utf8(scanner)))
-                return false;
-        } else if (*scanner->at++ == '"') {
-            return true;
-        }
+            return expected(source, at, "a closing '\"'");
+        /* cJSON reads a \u with no digits as \u0000, which would end the string. */
+        if (c == '\\' && at[1] == 'u' &&
+            (strspn(at + 2, "0123456789abcdefABCDEF") < 4 || strncmp(at + 2, "0000", 4) == 0))
+            return FAIL_AT(source, at, "expected an escape from \\u0001 to \\uffff");
+        bool is_escaped_pair = c == '\\' && (at[1] == '"' || at[1] == '\\');
+        length = c >= 0x80 ? utf8_length((const unsigned char *)at) : is_escaped_pair ? 2 : 1;
+        if (!length)
+            return FAIL_AT(source, at, "expected UTF-8, found another encoding");
     }
+    *cursor = at;
+    return true;
 }
 
-static bool scan_number(struct scanner *scanner)
+bool json_check_characters(const struct json_source *source)
 {
-    const char *start = scanner->at;
-    take(scanner, "-");
-    if (take(scanner, "0x")) {
-        scanner->at = start;
-        profile_error_set(scanner->error, "expected quotes around a hexadecimal number");
-        return fail_here(scanner);
-    }
-    if (!take_run(scanner, DIGITS))
-        return expected(scanner, "a value");
-    if (take(scanner, ".") && !take_run(scanner, DIGITS))
-        return expected(scanner, "a digit");
-    if (take(scanner, "e") || take(scanner, "E")) {
-        if (!take(scanner, "+"))
-            take(scanner, "-");
-        if (!take_run(scanner, DIGITS))
-            return expected(scanner, "a digit");
-    }
-    if (scanner->at - start <= MAX_NUMBER_LENGTH)
-        return true;
-    profile_error_set(scanner->error, "a number longer than %d characters", MAX_NUMBER_LENGTH);
-    return fail_here(scanner);
-}
-
-/* keys has the offsets of the count earlier keys of the object, and gets this one's. */
-static bool scan_key(struct scanner *scanner, size_t *keys, unsigned count)
-{
-    const char *key = scanner->at;
-    if (!take(scanner, "\""))
-        return expected(scanner, "a key in double quotes");
-    if (!scan_string(scanner))
-        return false;
-    if (count == JSON_MAX_MEMBERS) {
-        profile_error_set(scanner->error, "more than %d keys in an object", JSON_MAX_MEMBERS);
-        return fail_here(scanner);
-    }
-    size_t length = scanner->at - key;
-    for (unsigned i = 0; i < count; i++) {
-        if (strncmp(scanner->start + keys[i], key, length) == 0) {
-            scanner->at = key;
-            profile_error_set(scanner->error, "the key %.*s is given twice", (int)length, key);
-            return fail_here(scanner);
-        }
-    }
-    keys[count] = key - scanner->start;
-    skip_space(scanner);
-    return take(scanner, ":") || expected(scanner, "':'");
-}
-
-static bool scan_value(struct scanner *scanner, unsigned depth);
-
-/* Starts after the opening bracket or brace. */
-static bool scan_items(struct scanner *scanner, bool is_object, unsigned depth)
-{
-    if (depth > JSON_MAX_DEPTH) {
-        profile_error_set(scanner->error, "nested deeper than %d levels", JSON_MAX_DEPTH);
-        return fail_here(scanner);
-    }
-    const char *close = is_object ? "}" : "]";
-    size_t keys[JSON_MAX_MEMBERS] = {0};
-    skip_space(scanner);
-    for (unsigned count = 0; !take(scanner, close); count++) {
-        if (count && !take(scanner, ","))
-            return expected(scanner, is_object ? "',' or '}'" : "',' or ']'");
-        skip_space(scanner);
-        if (*scanner->at == *close)
-            return expected(scanner, "another item after the comma");
-        if ((is_object && !scan_key(scanner, keys, count)) || !scan_value(scanner, depth))
+    int depth = 0;
+    for (const char *at = source->start; at < source->end; at++) {
+        unsigned char c = *at;
+        /* cJSON will stop here, and what follows need not be JSON. */
+        if (c == '/' || c == '#' || c == '\'' || c > '~')
+            break;
+        if (c < ' ' && !(c && strchr(SPACE, c)))
+            return expected(source, at, "JSON");
+        if (c == '"' && !check_string(source, &at))
             return false;
-        skip_space(scanner);
+        depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+        if (depth > JSON_MAX_DEPTH)
+            return FAIL_AT(source, at, "nested deeper than %d levels", JSON_MAX_DEPTH);
     }
     return true;
 }
 
-static bool scan_value(struct scanner *scanner, unsigned depth)
+/* The last character before at that is not white space, or 0. */
+static char previous(const struct json_source *source, const char *at)
 {
-    skip_space(scanner);
-    if (take(scanner, "\""))
-        return scan_string(scanner);
-    if (take(scanner, "{"))
-        return scan_items(scanner, true, depth + 1);
-    if (take(scanner, "["))
-        return scan_items(scanner, false, depth + 1);
-    return take(scanner, "true") || take(scanner, "false") || take(scanner, "null") ||
-           scan_number(scanner);
+    while (at > source->start && strchr(SPACE, at[-1]))
+        at--;
+    return at > source->start ? at[-1] : '\0';
 }
 
-bool json_check_syntax(const char *text, size_t size, struct profile_error *error)
+/* Where a key has no opening quote, cJSON stops one character late. */
+static bool follows_bad_key(const struct json_source *source, const char *stop)
 {
-    struct scanner scanner = {text, text, text + size, error};
-    if (!scan_value(&scanner, 0))
+    if (stop == source->start || strchr(SPACE "\"", stop[-1]))
         return false;
-    skip_space(&scanner);
-    return scanner.at == scanner.end || expected(&scanner, "the end of the file");
+    char before = previous(source, stop - 1);
+    return before == '{' ? stop[-1] != '}' : before == ',' && !strchr("[{0123456789", stop[-1]);
+}
+
+bool json_explain_stop(const struct json_source *source, const char *stop)
+{
+    /* cJSON stops before a byte order mark that nothing follows. */
+    stop = stop < source->start ? source->start : stop;
+    if (*stop == '\\')
+        return FAIL_AT(source, stop, "expected an escape such as \\\\, \\\" or \\u00e9");
+    bool is_key = follows_bad_key(source, stop);
+    const char *at = stop - is_key;
+    char before = previous(source, at);
+    if (before == '0' && tolower((unsigned char)*at) == 'x')
+        return FAIL_AT(source, at - 1, "expected quotes around a hexadecimal number");
+    return expected(source, at,
+                    before == ',' && strchr("]}", *at) ? "another item after the comma"
+                    : is_key || before == '{'          ? "a key in double quotes"
+                    : strchr(":,[", before)            ? "a value"
+                    : before == '"'                    ? "':', ',' or a closing bracket"
+                                                       : "',' or a closing bracket");
+}
+
+/* Returns the opening quote of the next string, and moves *cursor past that string. */
+static const char *next_string(const struct json_source *source, const char **cursor)
+{
+    const char *quote = *cursor = strchr(*cursor, '"');
+    check_string(source, cursor);
+    ++*cursor;
+    return quote;
+}
+
+/* The tree has no places, but its keys and strings are in the order of the text's strings. */
+static bool check_keys(const struct json_source *source, const cJSON *item, const char **cursor)
+{
+    if (json_is(item, cJSON_String))
+        next_string(source, cursor);
+    const char *keys[JSON_MAX_MEMBERS];
+    unsigned count = 0;
+    for (const cJSON *child = item->child; child; child = child->next) {
+        if (child->string) {
+            const char *key = next_string(source, cursor);
+            if (count == JSON_MAX_MEMBERS)
+                return FAIL_AT(source, key, "more than %d keys in an object", JSON_MAX_MEMBERS);
+            /* By spelling: version 1 profiles may repeat a key with other escapes. */
+            for (unsigned i = 0; i < count; i++) {
+                if (strncmp(keys[i], key, *cursor - key) == 0)
+                    return FAIL_AT(source, key, "the key \"%.60s\" is given twice", child->string);
+            }
+            keys[count++] = key;
+        }
+        if (!check_keys(source, child, cursor))
+            return false;
+    }
+    return true;
+}
+
+bool json_check_tree(const struct json_source *source, const cJSON *tree, const char *stop)
+{
+    const char *cursor = source->start;
+    const char *rest = stop + strspn(stop, SPACE);
+    return check_keys(source, tree, &cursor) &&
+           (rest == source->end || expected(source, rest, "the end of the file"));
 }

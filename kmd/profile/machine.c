@@ -37,6 +37,22 @@ uint32_t machine_cu_mask(const struct machine_gpu *gpu, unsigned array)
     return low_fused ? mask << (gpu->cu_per_simd_array - units) : mask;
 }
 
+/* These two are after kfd_queue.c. */
+uint64_t machine_saved_waves(const struct machine_gpu *gpu)
+{
+    uint64_t units = gpu->simd_count / gpu->simd_per_cu / gpu->num_xcc;
+    uint64_t engines = gpu->array_count / gpu->num_xcc / gpu->simd_arrays_per_engine;
+    return gpu->gfx_target_version >= TARGET_GFX10 ? units * 32
+                                                   : min_u64(units * 40, engines * 512);
+}
+
+uint64_t machine_whole_save_area_size(const struct machine_gpu *gpu, uint64_t size_per_xcc)
+{
+    const uint64_t debugger_bytes_per_wave = 32;
+    uint64_t debugger_bytes = round_up(machine_saved_waves(gpu) * debugger_bytes_per_wave, 64);
+    return round_up((size_per_xcc + debugger_bytes) * gpu->num_xcc, 4 * KIB);
+}
+
 uint64_t machine_gtt_size(const struct machine *machine)
 {
     /* TTM's default limit: half of the pages. */

@@ -106,5 +106,11 @@ struct machine {
 /* Which compute units of a shader array are active. array counts through all XCCs of the node. */
 uint32_t machine_cu_mask(const struct machine_gpu *gpu, unsigned array);
 
+/* How many waves the save area of one XCC has room for. */
+uint64_t machine_saved_waves(const struct machine_gpu *gpu);
+
+/* The pages of a queue's save area: for each XCC, size_per_xcc and then the debugger's part. */
+uint64_t machine_whole_save_area_size(const struct machine_gpu *gpu, uint64_t size_per_xcc);
+
 /* How much system memory a GPU may map. */
 uint64_t machine_gtt_size(const struct machine *machine);

@@ -10,7 +10,7 @@
 
 #define MAX_FILES 256
 #define MAX_NOTE 1000
-#define KFD_NEWEST_MINOR_VERSION 18
+#define KFD_NEWEST_MINOR_VERSION 23
 
 static const char *const document_keys[] = {"$schema",   "version", "description", "sources",
                                             "extends",   "gpus",    "kfd_version", "xnack",

@@ -22,8 +22,7 @@ static void size_save_area(struct machine_gpu *gpu)
     bool rdna = target >= TARGET_GFX10;
 
     uint64_t units = gpu->simd_count / gpu->simd_per_cu / gpu->num_xcc;
-    uint64_t engines = gpu->array_count / gpu->num_xcc / gpu->simd_arrays_per_engine;
-    uint64_t waves = rdna ? units * 32 : min_u64(units * 40, engines * 512);
+    uint64_t waves = machine_saved_waves(gpu);
     uint64_t stack = round_up(header_bytes + waves * (rdna ? 12 : 8) + 8, PAGE);
     if (rdna && target < TARGET_GFX11)
         stack = min_u64(stack, 0x7000);

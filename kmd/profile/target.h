@@ -35,6 +35,8 @@ struct target {
     uint32_t external_revision_base;
     uint32_t gc_version; /* a byte each for major, minor and revision */
     uint32_t sdma_version;
+    uint32_t nbif_version; /* the bus interface, which the driver also calls NBIO */
+    uint32_t athub_version;
 };
 
 bool target_is_known(uint32_t target);

@@ -21,6 +21,8 @@ struct cache {
 static void put_cache(struct record_list *list, const struct cache *cache, uint32_t first_unit,
                       const uint32_t *siblings, unsigned count)
 {
+    if (!add_record(list))
+        return;
     struct page page;
     page.size = 0;
     page_add(&page,
@@ -35,12 +37,32 @@ static void put_cache(struct record_list *list, const struct cache *cache, uint3
     put_record(list, page.text, page.size);
 }
 
+/* The active units that share the instance of a cache which starts at unit. */
+static uint32_t sharing_units(const struct cache *cache, uint32_t mask, unsigned unit)
+{
+    return (mask >> unit) & (((uint64_t)1 << cache->units_sharing) - 1);
+}
+
+static unsigned count_instances(const struct machine_gpu *gpu, const struct cache *cache,
+                                uint32_t mask)
+{
+    unsigned count = 0;
+    for (unsigned unit = 0; unit < gpu->cu_per_simd_array; unit += cache->units_sharing)
+        count += sharing_units(cache, mask, unit) != 0;
+    return count;
+}
+
 static void put_instances(struct record_list *list, const struct machine_gpu *gpu,
                           const struct cache *cache, const uint32_t *masks)
 {
+    unsigned count = 0;
     for (unsigned array = 0; array < gpu->array_count; array++) {
+        if (array == 0 || masks[array] != masks[array - 1])
+            count = count_instances(gpu, cache, masks[array]);
+        if (skip_records(list, count))
+            continue;
         for (unsigned unit = 0; unit < gpu->cu_per_simd_array; unit += cache->units_sharing) {
-            uint32_t active = (masks[array] >> unit) & (((uint64_t)1 << cache->units_sharing) - 1);
+            uint32_t active = sharing_units(cache, masks[array], unit);
             if (!active)
                 continue;
             unsigned skipped = __builtin_ctz(active);

@@ -164,7 +164,7 @@ void put_links(struct record_list *list, const struct machine *machine)
         struct link link = {0};
         if (to != from)
             link = link_between(machine, from, to, list->list == LIST_IO_LINKS);
-        if (link.type == LINK_NONE)
+        if (link.type == LINK_NONE || !add_record(list))
             continue;
         struct page page;
         page.size = 0;

@@ -13,15 +13,29 @@ static void put_clock_levels(struct writer *writer, const char *name, uint32_t i
     put_line(writer, name, "0: %uMhz *\n1: %uMhz ", idle, peak);
 }
 
+static struct memory_usage card_usage(const struct readings *readings,
+                                      const struct machine_gpu *first)
+{
+    struct memory_usage sum = {0};
+    for (unsigned i = 0; readings && i < first->partition_count; i++) {
+        struct memory_usage partition = readings->memory_usage(first->index + i);
+        sum.vram += partition.vram;
+        sum.gtt += partition.gtt;
+    }
+    return sum;
+}
+
 static void put_memory(struct writer *writer, const struct machine *machine,
                        const struct machine_gpu *gpu)
 {
     put_line(writer, "mem_info_vram_total", "%" PRIu64, gpu->card.vram);
     put_line(writer, "mem_info_vis_vram_total", "%" PRIu64, visible_vram_size(gpu));
     put_line(writer, "mem_info_gtt_total", "%" PRIu64, machine_gtt_size(machine));
-    put_line(writer, "mem_info_vram_used", "0");
-    put_line(writer, "mem_info_vis_vram_used", "0");
-    put_line(writer, "mem_info_gtt_used", "0");
+    struct memory_usage used = card_usage(writer->readings, gpu);
+    put_line(writer, "mem_info_vram_used", "%" PRIu64, used.vram);
+    /* KFD keeps a process's memory out of a small BAR's window. */
+    put_line(writer, "mem_info_vis_vram_used", "%" PRIu64, gpu->card.large_bar ? used.vram : 0);
+    put_line(writer, "mem_info_gtt_used", "%" PRIu64, used.gtt);
     put_line(writer, "mem_info_vram_vendor", "unknown");
     put_line(writer, "mem_busy_percent", "0");
 }
@@ -58,17 +72,18 @@ static void put_temperature(struct writer *writer, const struct card *card, unsi
     put_line(writer, path_of("temp%u_emergency", sensor).text, "%u", (critical + 10) * MILLI);
 }
 
+struct path hwmon_directory(const struct machine_gpu *gpu)
+{
+    return path_of("%s/hwmon/hwmon%u", device_directory(gpu).text, FIRST_HWMON + gpu->card_index);
+}
+
 static void put_hwmon(struct writer *writer, const struct machine_gpu *gpu)
 {
     const struct card *card = &gpu->card;
     bool has_xccs = target_of(card->target).has_xccs;
-    struct path device = device_directory(gpu);
-    struct path name = path_of("hwmon%u", FIRST_HWMON + gpu->card_index);
-    struct path directory = path_of("%s/hwmon/%s", device.text, name.text);
-    enter(writer, "/sys/class/hwmon");
-    put_link(writer, name.text, directory);
-    enter(writer, "%s", directory.text);
-    put_link(writer, "device", device);
+    if (!enter(writer, "%s", hwmon_directory(gpu).text))
+        return;
+    put_link(writer, "device", device_directory(gpu));
     put_link(writer, "subsystem", path_of("/sys/class/hwmon"));
     put_line(writer, "name", "amdgpu");
 

@@ -59,10 +59,10 @@ static const char *after(const char *path, const char *prefix)
     return strncmp(path, prefix, length) == 0 ? path + length : NULL;
 }
 
-static bool is_within(const char *path, const char *directory)
+const char *path_within(const char *path, const char *directory)
 {
     const char *rest = after(path, directory);
-    return rest && (*rest == '/' || *rest == '\0');
+    return !rest || *rest == '\0' ? rest : *rest == '/' ? rest + 1 : NULL;
 }
 
 bool sysfs_path_is_ancestor(const char *path)
@@ -78,8 +78,11 @@ enum path_owner sysfs_path_may_be_ours(const char *path)
 {
     if (!after(path, "/sys") && !after(path, "/dev") && !after(path, "/proc/m"))
         return PATH_HOST;
+    /* Where this exists, as under WSL2, ROCr drives it and never opens /dev/kfd. */
+    if (path_within(path, "/dev/dxg"))
+        return PATH_HIDDEN;
     for (const char *const *tree = owned_trees; *tree; tree++) {
-        if (is_within(path, *tree))
+        if (path_within(path, *tree))
             return PATH_TREE;
     }
     for (const char *const *prefix = owned_prefixes; *prefix; prefix++) {
@@ -118,11 +121,11 @@ enum path_owner sysfs_path_owner(const struct machine *machine, const char *path
     for (unsigned i = 0; i < machine->gpu_count; i += machine->gpus[i].partition_count) {
         const struct machine_gpu *gpu = &machine->gpus[i];
         struct path directory = device_directory(gpu);
-        if (device  ? is_within(device, pci_name(gpu->card.pci_address).text)
-            : hwmon ? is_within(hwmon, path_of("%u", FIRST_HWMON + gpu->card_index).text)
-                    : is_within(path, directory.text))
+        if (device  ? path_within(device, pci_name(gpu->card.pci_address).text)
+            : hwmon ? path_within(hwmon, path_of("%u", FIRST_HWMON + gpu->card_index).text)
+                    : path_within(path, directory.text))
             return PATH_TREE;
-        if (is_within(directory.text, path))
+        if (path_within(directory.text, path))
             return PATH_MERGED;
     }
     if (hwmon) {

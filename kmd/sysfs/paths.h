@@ -1,6 +1,6 @@
 /*
  * Which paths the tree answers for. A path here is absolute and normal: no ".", "..", doubled or
- * final slash, and no tree root in front.
+ * final slash.
  */
 #pragma once
 
@@ -12,16 +12,20 @@
 /* The kernel picks this one at boot. Ours is from the range kept for local use. */
 #define KFD_DEVICE_MAJOR 127
 
+/* The path from directory down to path: "" if they are the same, NULL if path is not under it. */
+const char *path_within(const char *path, const char *directory);
+
 enum path_owner {
     PATH_HOST,   /* not ours */
+    PATH_HIDDEN, /* absent on every machine, whatever the host has there */
     PATH_TREE,   /* the tree alone answers, if only with ENOENT: that hides the host's GPUs */
     PATH_MERGED, /* a host directory to which the tree adds entries; the tree's if the host lacks it
                   */
 };
 
 /*
- * Whether path is the tree's on every machine (PATH_TREE), on none (PATH_HOST), or whether only
- * sysfs_path_owner can tell (PATH_MERGED). Reads no profile and makes no system call.
+ * The owner of path if that is the same on every machine, else PATH_MERGED: only sysfs_path_owner
+ * can tell. Reads no profile and makes no system call.
  */
 enum path_owner sysfs_path_may_be_ours(const char *path);
 
@@ -30,8 +34,9 @@ enum path_owner sysfs_path_may_be_ours(const char *path);
 bool sysfs_path_is_ancestor(const char *path);
 
 /*
- * A merged directory lists the tree's entries, and those of the host's whose own path is not
- * PATH_TREE. A host's AMD GPU under /sys/bus/pci/devices is PATH_TREE, and so hidden.
+ * A merged directory lists the tree's entries, and those of the host's whose own path is
+ * PATH_HOST or PATH_MERGED. A host's AMD GPU under /sys/bus/pci/devices is PATH_TREE, and so
+ * hidden.
  */
 enum path_owner sysfs_path_owner(const struct machine *machine, const char *path);
 

@@ -2,6 +2,7 @@
 #include "kmd/base/util.h"
 #include "kmd/profile/target.h"
 #include "kmd/sysfs/files.h"
+#include "kmd/sysfs/paths.h"
 
 #include <string.h>
 
@@ -13,16 +14,31 @@ enum heap_type {
     HEAP_PRIVATE,
 };
 
+bool skip_records(struct record_list *list, unsigned count)
+{
+    bool is_among_them = list->wanted >= list->count && list->wanted < list->count + count;
+    if (list->writer && (list->wanted == EVERY_NUMBER || is_among_them))
+        return false;
+    list->count += count;
+    return true;
+}
+
+bool add_record(struct record_list *list)
+{
+    return !skip_records(list, 1) && enter(list->writer, NODE_DIRECTORY "/%s/%u", list->node_id,
+                                           node_list_names[list->list], list->count++);
+}
+
 void put_record(struct record_list *list, const char *text, size_t size)
 {
-    enter(list->writer, NODE_DIRECTORY "/%s/%u", list->node_id, node_list_names[list->list],
-          list->count++);
     put_data(list->writer, "properties", text, size);
 }
 
 static void put_bank(struct record_list *list, const struct machine *machine,
                      const struct machine_gpu *gpu)
 {
+    if (!add_record(list))
+        return;
     struct page page = {0};
     page_add_property(&page, "heap_type",
                       !gpu ? HEAP_SYSTEM : (gpu->card.large_bar ? HEAP_PUBLIC : HEAP_PRIVATE));
@@ -41,10 +57,11 @@ static unsigned put_list(struct record_list list, const struct machine *machine,
     const struct captured_node *captured =
         gpu ? gpu->captured : machine->cpu_nodes[list.node_id].captured;
     const char **records = captured ? captured->lists[list.list].records : NULL;
-    enter(list.writer, NODE_DIRECTORY "/%s", list.node_id, node_list_names[list.list]);
     if (records) {
-        for (unsigned i = 0; i < captured->lists[list.list].count; i++)
-            put_record(&list, records[i], strlen(records[i]));
+        for (unsigned i = 0; i < captured->lists[list.list].count; i++) {
+            if (add_record(&list))
+                put_record(&list, records[i], strlen(records[i]));
+        }
     } else if (list.list == LIST_MEM_BANKS) {
         put_bank(&list, machine, gpu);
     } else if (list.list != LIST_CACHES) {
@@ -137,14 +154,13 @@ static void add_captured_properties(struct page *page, const char *record, const
     }
 }
 
-static void put_node(struct writer *writer, const struct machine *machine, unsigned node_id)
+static void put_node_properties(struct writer *writer, const struct machine *machine,
+                                unsigned node_id, const struct machine_gpu *gpu)
 {
-    bool is_gpu = node_id >= machine->cpu_node_count;
-    const struct machine_gpu *gpu =
-        is_gpu ? &machine->gpus[node_id - machine->cpu_node_count] : NULL;
     unsigned counts[LIST_COUNT];
     for (unsigned list = 0; list < LIST_COUNT; list++)
-        counts[list] = put_list((struct record_list){writer, node_id, list, 0}, machine, gpu);
+        counts[list] =
+            put_list((struct record_list){.node_id = node_id, .list = list}, machine, gpu);
 
     struct page page = {0};
     if (gpu && gpu->captured) {
@@ -156,18 +172,41 @@ static void put_node(struct writer *writer, const struct machine *machine, unsig
             add_cpu_properties(&page, machine, node_id, counts);
         page_add_property(&page, "max_engine_clk_ccompute", machine->cpu_clock_mhz);
     }
-    enter(writer, NODE_DIRECTORY "/perf", node_id);
-    enter(writer, NODE_DIRECTORY, node_id);
     put_data(writer, "properties", page.text, page.size);
+}
+
+static void put_node(struct writer *writer, const struct machine *machine, unsigned node_id)
+{
+    if (!enter(writer, NODE_DIRECTORY, node_id))
+        return;
+    bool is_gpu = node_id >= machine->cpu_node_count;
+    const struct machine_gpu *gpu =
+        is_gpu ? &machine->gpus[node_id - machine->cpu_node_count] : NULL;
+    if (is_wanted(writer, "properties"))
+        put_node_properties(writer, machine, node_id, gpu);
     put_line(writer, "gpu_id", "%u", gpu ? gpu->gpu_id : 0);
     put_line(writer, "name", "%s", gpu ? gpu->card.asic : "");
+    const char *wanted = writer->wanted;
+    for (unsigned list = 0; list < LIST_COUNT; list++) {
+        if ((!*wanted || path_within(wanted, node_list_names[list])) &&
+            enter(writer, NODE_DIRECTORY "/%s", node_id, node_list_names[list]))
+            put_list((struct record_list){writer, wanted_number(writer), node_id, list, 0}, machine,
+                     gpu);
+    }
+    enter(writer, NODE_DIRECTORY "/perf", node_id);
 }
 
 void put_topology(struct writer *writer, const struct machine *machine)
 {
-    enter(writer, KFD_DIRECTORY "/topology");
+    if (!enter(writer, KFD_DIRECTORY "/topology"))
+        return;
     put_line(writer, "generation_id", "%u", 1 + machine->gpu_count);
     put_line(writer, "system_properties", "platform_oem 0\nplatform_id 0\nplatform_rev 0");
-    for (unsigned id = 0; id < machine->cpu_node_count + machine->gpu_count; id++)
-        put_node(writer, machine, id);
+    if (!enter(writer, KFD_DIRECTORY "/topology/nodes"))
+        return;
+    long wanted = wanted_number(writer);
+    for (unsigned id = 0; id < machine->cpu_node_count + machine->gpu_count; id++) {
+        if (wanted == EVERY_NUMBER || wanted == id)
+            put_node(writer, machine, id);
+    }
 }

@@ -1,10 +1,16 @@
 #include "kmd/base/util.h"
 #include "kmd/sysfs/files.h"
+#include "kmd/sysfs/paths.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* Enough for any text that is not built in a page. Lookups run on the program's own stacks. */
+#define LINES_SIZE 512
 
 struct path path_of(const char *format, ...)
 {
@@ -16,18 +22,36 @@ struct path path_of(const char *format, ...)
     return path;
 }
 
-void enter(struct writer *writer, const char *format, ...)
+bool enter(struct writer *writer, const char *format, ...)
 {
+    if (writer->is_done)
+        return false;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(writer->directory.text, sizeof writer->directory.text, format, arguments);
     va_end(arguments);
     writer->put(writer, &(struct entry){ENTRY_DIRECTORY, writer->directory.text, "", 0});
+    writer->wanted = writer->scope ? path_within(writer->scope, writer->directory.text) : "";
+    return writer->wanted && !writer->is_done;
+}
+
+long wanted_number(const struct writer *writer)
+{
+    return *writer->wanted ? (long)min_u64(strtoul(writer->wanted, NULL, 10), INT_MAX)
+                           : EVERY_NUMBER;
+}
+
+bool is_wanted(const struct writer *writer, const char *name)
+{
+    return !writer->is_done && writer->wanted &&
+           (!*writer->wanted || strcmp(writer->wanted, name) == 0);
 }
 
 static void put(struct writer *writer, enum entry_type type, const char *name, const void *data,
                 size_t size)
 {
+    if (!is_wanted(writer, name))
+        return;
     struct path path = path_of("%s/%s", writer->directory.text, name);
     writer->put(writer, &(struct entry){type, path.text, data, size});
 }
@@ -39,7 +63,9 @@ void put_data(struct writer *writer, const char *name, const void *data, size_t 
 
 void put_line(struct writer *writer, const char *name, const char *format, ...)
 {
-    char text[SYSFS_PAGE];
+    if (!is_wanted(writer, name))
+        return;
+    char text[LINES_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
@@ -56,18 +82,20 @@ void put_device(struct writer *writer, const char *name)
 
 void put_link(struct writer *writer, const char *name, struct path target)
 {
+    if (!is_wanted(writer, name))
+        return;
     /* As in sysfs: up to what the link's directory shares with the target's parent, then down. */
     struct path from = path_of("%s/", writer->directory.text);
     size_t shared = 0;
     for (size_t i = 0; from.text[i] && from.text[i] == target.text[i]; i++)
         shared = from.text[i] == '/' ? i + 1 : shared;
-    struct page link = {0};
+    char link[3 * SYSFS_PATH_MAX], *end = link;
     for (const char *c = from.text + shared; *c; c++) {
         if (*c == '/')
-            page_add(&link, "../");
+            end = stpcpy(end, "../");
     }
-    page_add(&link, "%s", target.text + shared);
-    put(writer, ENTRY_LINK, name, link.text, link.size);
+    end = stpcpy(end, target.text + shared);
+    put(writer, ENTRY_LINK, name, link, end - link);
 }
 
 void page_add(struct page *page, const char *format, ...)

@@ -20,7 +20,7 @@ MATRIX_INSTRUCTIONS = {"mi300x": "MFMA", "rx7900xtx": "WMMA"}
 
 def command(session: Session, kernels: str, device: str, action: str) -> list[object]:
     digest = hashlib.sha256(SOURCE.read_bytes()).hexdigest()[:16]
-    program = compile_program("opencl", "opencl/main.cpp", "clang++-21", "-march=native",
+    program = compile_program("opencl", "opencl/main.cpp", "clang++", "-march=native",
                               "-lOpenCL")
     return [program, SOURCE, KEPT / f"{Path(device).stem}-{digest}.hsaco", action, session.scratch,
             session.repetitions, session.size, *kernels.split()]

@@ -1,7 +1,6 @@
 """The rows that are not about kernels: what the library costs the processes that it is in."""
 
 import re
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -82,7 +81,7 @@ def find(session: Session) -> Iterator[Row]:
 
 
 def compile_(session: Session) -> Iterator[Row]:
-    yield bystander(session, "A compile", "clang-21", "-O2", "-D_GNU_SOURCE", "-I", CHECKOUT, "-S",
+    yield bystander(session, "A compile", "clang", "-O2", "-D_GNU_SOURCE", "-I", CHECKOUT, "-S",
                     "-o", "-", CHECKOUT / "kmd/gpu/pm4.c")
 
 
@@ -99,14 +98,17 @@ def rocminfo_on(session: Session, profile: str) -> Iterator[Row]:
     for _ in rounds(session)[:3]:
         with tempfile.TemporaryDirectory(dir=session.scratch) as temporary:
             cold.append(run_rocminfo(session, profile, temporary))
-            tree_kib = int(subprocess.check_output(["du", "-sk", temporary]).split()[0])
+            written = sum(path.lstat().st_blocks * 512 for path in Path(temporary).rglob("*"))
             for _ in range(session.repetitions):
                 plain.append(run_once(session, "rocminfo"))
                 warm.append(run_rocminfo(session, profile, temporary))
     yield time_row(f"`rocminfo` on `{profile}`, warm", fastest(warm), fastest(plain),
                    None if profile == EIGHT_GPUS else at_most(2))
-    yield time_row(f"`rocminfo` on `{profile}`, cold", fastest(cold), fastest(plain), None,
-                   f"writes {tree_kib * 1024 / 1e6:.1f} MB of sysfs")
+    # The same number of samples on both sides, or the one with more would find a lower minimum.
+    first_warm = warm[::session.repetitions]
+    yield time_row(f"`rocminfo` on `{profile}`, cold over warm", fastest(cold), fastest(first_warm),
+                   at_most(1.5), "cold is the first run in an empty `TMPDIR`")
+    yield Row(f"Left on disk by `rocminfo` on `{profile}`", written / 1e6, Target("under", 5, " MB"))
     if profile == EIGHT_GPUS:
         ours, theirs = (max(run.peak_bytes for run in runs) / 1e6 for runs in (cold + warm, plain))
         yield Row("Peak memory added to `rocminfo` by 8 GPUs", ours - theirs,

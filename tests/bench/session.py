@@ -1,4 +1,4 @@
-"""Runs the benchmark's programs in the sid root, and reads the samples that they print."""
+"""Runs the benchmark's programs in the rocm7 root, and reads the samples that they print."""
 
 import functools
 import hashlib
@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Mapping, Sequence
 
-from harness import BUILD, SID
-from sid_programs import build
+from harness import BUILD, ROCM7
+from rocm_programs import build
 
 HERE = Path(__file__).resolve().parent
 KEPT = BUILD / "bench"
@@ -66,7 +66,7 @@ class Session:
     def run(self, *arguments: object, profile: str | None,
             env: Mapping[str, object] = {}) -> Samples:
         """Runs a program on an emulated GPU, or with no library if there is no profile."""
-        command = SID.command(*arguments, profile=profile, preload=bool(profile),
+        command = ROCM7.command(*arguments, profile=profile, preload=bool(profile),
                               env={"KMD_THREADS": self.threads, **env})
         if profile:
             command = [*self.wrapper, *command]

@@ -7,9 +7,9 @@ pytest.register_assert_rewrite("harness")
 import harness
 
 
-@pytest.fixture(params=harness.STACKS, ids=str)
+@pytest.fixture(params=[*harness.STACKS, pytest.param(harness.SID, marks=pytest.mark.full)], ids=str)
 def stack(request: pytest.FixtureRequest) -> harness.Stack:
-    """Repeats a test on each ROCm stack."""
+    """Repeats a test on each ROCm stack, and with --full on the optional one."""
     chosen: harness.Stack = request.param
     return chosen
 

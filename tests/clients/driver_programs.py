@@ -4,8 +4,8 @@ import re
 import zlib
 from pathlib import Path
 
-from harness import HERE, SID, Result
-from sid_programs import build
+from harness import HERE, ROCM7, Result
+from rocm_programs import build
 
 
 def hip_driver() -> Path:
@@ -17,7 +17,7 @@ def hip_driver() -> Path:
 
 
 def run_hip(case: str, profile: str = "mi300x", status: int | None = 0, **env: object) -> Result:
-    return SID.run(hip_driver(), case, profile=profile, env=env, status=status)
+    return ROCM7.run(hip_driver(), case, profile=profile, env=env, status=status)
 
 
 def our_lines(result: Result) -> list[str]:

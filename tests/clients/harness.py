@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -29,6 +30,10 @@ TARGETS = {
 }
 
 Result = subprocess.CompletedProcess[str]
+
+# ROCr 7.2 does not free the signals of its own queues when it shuts down. Debian builds it with
+# assertions, so it says so at the end of every program that made a queue.
+RUNTIME_LEAK_WARNING = re.compile(r"Warning: Resource leak detected by SharedSignalPool, .*\n")
 
 
 def missing(what: str) -> NoReturn:
@@ -74,6 +79,13 @@ def compile_kernels(source: Path, target: str, output: Path, *flags: str) -> Pat
     return output
 
 
+def compile_c(source: str, output: Path, *flags: str) -> Path:
+    """Makes a program or a library for this machine from a few lines of C."""
+    output.with_suffix(".c").write_text(source)
+    HOST.run("gcc", output.with_suffix(".c"), "-o", output, *flags, preload=False)
+    return output
+
+
 def execute(arguments: list[str], timeout: float, **options: Any) -> Result:
     """Runs a command, and ends it with all its children if it takes too long."""
     # The developer's own settings must not change what a test sees.
@@ -91,7 +103,7 @@ def execute(arguments: list[str], timeout: float, **options: Any) -> Result:
             if isinstance(error, KeyboardInterrupt):
                 raise
             raise subprocess.TimeoutExpired(arguments, timeout, stdout, stderr) from None
-    return Result(arguments, process.returncode, stdout, stderr)
+    return Result(arguments, process.returncode, stdout, RUNTIME_LEAK_WARNING.sub("", stderr))
 
 
 @dataclass(frozen=True)
@@ -119,7 +131,7 @@ class Stack:
             **options: Any) -> Result:
         """Runs a program and checks its exit status, unless that is None.
 
-        The options go to subprocess.Popen. In sid, death by signal N is the status 128 + N.
+        The options go to subprocess.Popen. In a Debian root, death by signal N is the status 128 + N.
         """
         command = self.command(*arguments, profile=profile, preload=preload, env=env)
         try:
@@ -164,4 +176,5 @@ class Stack:
 HOST = Stack("host")
 CONDA = Stack("conda")
 SID = Stack("sid")
-STACKS = (HOST, CONDA, SID)
+ROCM7 = Stack("rocm7")
+STACKS = (HOST, CONDA, ROCM7)

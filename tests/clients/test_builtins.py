@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import CAPTURES, CHECKOUT, HOST, SID, capture, missing, program
+from harness import CAPTURES, CHECKOUT, HOST, ROCM7, capture, missing, program
 from test_rocminfo import FIELDS, field, gpu_agents
 from topology import entries, export, kmd, properties
 
@@ -58,7 +58,7 @@ def test_kfd_properties(card, tmp_path):
 @pytest.mark.parametrize("card", having("rocminfo"))
 def test_rocminfo(card):
     real = capture(card)["rocminfo"]
-    agent = gpu_agents(SID.run("rocminfo", profile=card).stdout)[0]
+    agent = gpu_agents(ROCM7.run("rocminfo", profile=card).stdout)[0]
     names = [*FIELDS, "ASIC Revision", "Coherent Host Access", "Memory Properties"]
     ours = {name: field(agent, name) for name in names}
     ours["Cache Info"] = dict(re.findall(r"^ +(L\d): +(.*?) *$", agent, re.M))
@@ -70,7 +70,7 @@ def test_rocminfo(card):
 def test_the_runtimes_own_kernels_run_on_each():
     for card in json.loads(kmd("list", "--json")):
         over_half_gib = (card["vram"] >> 31) + 1
-        result = SID.run(program("hsa/vram_footprint"), over_half_gib, profile=card["name"])
+        result = ROCM7.run(program("hsa/vram_footprint"), over_half_gib, profile=card["name"])
         assert "libkmd" not in result.stderr
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, HOST, SID, built, capture
+from harness import CHECKOUT, HOST, ROCM7, built, capture
 from test_rocminfo import field, gpu_agents
 from topology import TOPOLOGY, gpu_nodes, kmd, properties
 
@@ -63,7 +63,7 @@ def check_replay(root, count):
             replayed = copy / file.relative_to(node.parent)
             assert replayed.read_text() == file.read_text(), replayed
 
-    agents = gpu_agents(SID.run("rocminfo", profile=profile).stdout)
+    agents = gpu_agents(ROCM7.run("rocminfo", profile=profile).stdout)
     assert [(int(field(agent, "BDFID")), int(field(agent, "Compute Unit"))) for agent in agents] == [
         (real["location_id"], real["simd_count"] // real["simd_per_cu"])
         for real in map(properties, nodes)]
@@ -90,5 +90,5 @@ def test_a_capture_under_the_library_is_of_the_emulated_machine(tmp_path):
     profile.write_text(HOST.run(built("bin/kmd"), "capture", profile="mi210", env={"KMD_GPUS": 2}).stdout)
     serial = HOST.run("cat", "/sys/class/drm/card0/device/unique_id", profile="mi210").stdout
     assert str(int(serial, 16)) not in profile.read_text()
-    agents = gpu_agents(SID.run("rocminfo", profile=profile).stdout)
+    agents = gpu_agents(ROCM7.run("rocminfo", profile=profile).stdout)
     assert [field(agent, "Marketing Name") for agent in agents] == ["AMD Instinct MI210"] * 2

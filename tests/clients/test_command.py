@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from harness import CHECKOUT, CONDA, HOST, LIBRARY, built
+from harness import CHECKOUT, CONDA, HOST, LIBRARY, ROCM7, built
 
 RENDER_NODES = "ls /dev/dri | grep -c renderD"
 TARGET = "sed -n 's/^gfx_target_version //p' /sys/class/kfd/kfd/topology/nodes/*/properties | tail -1"
@@ -167,6 +167,21 @@ def test_doctor_advises_on_a_runtime_that_is_too_old():
     target = doctor("--profile", "mi350x", stack=CONDA, status=1)["target"]
     assert "does not know gfx950" in target["detail"]
     assert "mi300x" in target["advice"] and "mi355x" not in target["advice"]
+
+
+@pytest.mark.parametrize("machine", ["mi300x-cpx", "rx6800xt", "rx9070xt"])
+def test_doctor_runs_a_kernel(machine):
+    checks = doctor("--profile", machine, stack=ROCM7)
+    assert checks["sysfs"]["ok"] and "ran a kernel" in checks["device"]["detail"]
+
+
+@pytest.mark.parametrize("setting, cause", [
+    ({"KMD_THREADS": "many"}, "KMD_THREADS"),
+    ({"KMD_FAULTS": "ioctl:CREATE_QUEUE:1:ENOMEM"}, "CREATE_QUEUE"),
+])
+def test_doctor_names_what_stops_the_device(setting, cause):
+    device = doctor("--profile", "mi210", env=setting, status=1)["device"]
+    assert not device["ok"] and cause in device["detail"]
 
 
 def test_doctor_reports_every_problem():

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from harness import HOST, SID, built, capture, program
-from sid_programs import hip_cases
+from harness import HOST, ROCM7, built, capture, program
+from rocm_programs import hip_cases
 from test_rocminfo import field, gpu_agents
 
 MIB = 1 << 20
@@ -26,7 +26,7 @@ class Machine:
     addresses: list
 
     def run(self, *arguments, **options):
-        result = SID.run(*arguments, profile=self.profile, **options)
+        result = ROCM7.run(*arguments, profile=self.profile, **options)
         assert "libkmd" not in result.stderr
         return result.stdout
 
@@ -65,7 +65,7 @@ def test_rocminfo(machine):
     assert len({field(agent, "Uuid") for agent in agents}) == len(agents)
 
 
-@pytest.mark.parametrize("tool", ["rocm_agent_enumerator", "amdgpu-arch-21"])
+@pytest.mark.parametrize("tool", ["rocm_agent_enumerator", "amdgpu-arch"])
 def test_lists_of_targets(machine, tool):
     assert machine.run(tool).split() == machine.targets
 
@@ -136,10 +136,10 @@ def test_sensors_are_the_profiles(card, tmp_path):
     profile.write_text(json.dumps({
         "version": 1, "extends": card, "power_cap_w": 123, "idle_power_w": 17,
         "idle_temperature_c": 29, "idle_clock_mhz": 611, "idle_memory_clock_mhz": 412}))
-    [row] = re.findall(r"^0 .*", SID.run("rocm-smi", profile=profile).stdout, re.M)
+    [row] = re.findall(r"^0 .*", ROCM7.run("rocm-smi", profile=profile).stdout, re.M)
     assert {"29.0°C", "17.0W", "611Mhz", "412Mhz", "123.0W"} <= set(row.split())
 
-    [gpu] = json.loads(SID.run("amd-smi", "metric", "--json", profile=profile).stdout)["gpu_data"]
+    [gpu] = json.loads(ROCM7.run("amd-smi", "metric", "--json", profile=profile).stdout)["gpu_data"]
     assert gpu["temperature"]["hotspot" if card == "mi300x" else "edge"]["value"] == 29
     assert gpu["power"]["socket_power"]["value"] == 17
     clocks = gpu["clock"]
@@ -148,26 +148,19 @@ def test_sensors_are_the_profiles(card, tmp_path):
 
 
 def test_partitions():
-    gpus = json.loads(SID.run("amd-smi", "list", "--json", profile="mi300x-cpx").stdout)
+    gpus = json.loads(ROCM7.run("amd-smi", "list", "--json", profile="mi300x-cpx").stdout)
     assert [gpu["partition_id"] for gpu in gpus] == list(range(8))
-    result = SID.run("rocm-smi", "--showcomputepartition", "--showtopo", "--json", profile="mi300x-cpx")
+    result = ROCM7.run("rocm-smi", "--showcomputepartition", "--showtopo", "--json", profile="mi300x-cpx")
     assert json.loads(result.stdout)["card0"]["Compute Partition"] == "CPX"
 
 
 def test_sixty_four_gpus():
-    assert len(gpu_agents(SID.run("rocminfo", profile="mi300x-cpx", env={"KMD_GPUS": 8}).stdout)) == 64
+    assert len(gpu_agents(ROCM7.run("rocminfo", profile="mi300x-cpx", env={"KMD_GPUS": 8}).stdout)) == 64
 
 
 def test_vram_in_use_is_live():
     before, during, after = map(int, HOST.run(program("hsa/vram_in_use"), profile="mi210").stdout.split())
     assert (during - before, after) == (1 << 30, before)
-
-
-def test_32_processes_on_a_cold_cache(tmp_path):
-    output = SID.run("sh", "-c", "seq 32 | xargs -P 32 -I @ rocminfo", profile="rx7600",
-                     env={"TMPDIR": tmp_path}).stdout
-    assert len(re.findall(r"Name: +gfx1102", output)) == 32
-    assert len(list(tmp_path.glob("*/*"))) == 1
 
 
 def with_mount(mount, *command, **options):
@@ -190,13 +183,3 @@ def test_the_hosts_amd_gpus_are_hidden(tmp_path):
     listing = with_mount(["--bind", tmp_path, "/sys/bus"], "ls", "/sys/bus/pci/devices").stdout.split()
     assert len(listing) == 3  # with the emulated card
     assert set(listing) & set(devices) == {"0000:e1:00.1", "0000:e2:00.0"}
-
-
-@pytest.mark.parametrize("options, cause", [("ro", "Read-only file system"),
-                                            ("size=64k", "No space left on device")])
-def test_an_unusable_temporary_directory(options, cause, tmp_path):
-    result = with_mount(["-t", "tmpfs", "-o", options, "none", tmp_path], "head", "-c0", "/dev/kfd",
-                        env={"TMPDIR": tmp_path}, status=1)
-    [line] = [line for line in result.stderr.splitlines() if line.startswith("libkmd: ")]
-    assert f"{tmp_path}: {cause}" in line
-    assert "No such device" in result.stderr

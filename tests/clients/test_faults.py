@@ -1,14 +1,12 @@
 """What a HIP program sees for each kind of KMD_FAULTS, and for an instruction that is left out."""
 
 import re
-import signal
 
 import pytest
 
 from driver_programs import our_lines, run_hip
 
 STEPS = ["count", "allocate", "fill", "allocate"] + ["launch", "wait"] * 3
-ABORTED = 128 + signal.SIGABRT
 
 
 def succeeded(count):
@@ -43,13 +41,13 @@ def test_a_denied_node(node):
 
 
 @pytest.mark.parametrize("profile", ["mi300x", "rx7900xtx"])
-@pytest.mark.parametrize("kind, message", [("memory-fault", "Memory access fault by GPU"),
-                                           ("reset", "HW Exception by GPU")])
-def test_a_fault_at_the_second_dispatch(profile, kind, message):
-    result = run_steps(f"{kind}:2", profile=profile, status=ABORTED)
-    steps = [line for line in result.stdout.splitlines() if ": hip" in line]
-    assert steps in (succeeded(6), succeeded(7))  # the launch may or may not return first
-    assert message in result.stderr
+@pytest.mark.parametrize("kind, error", [("memory-fault", "hipErrorIllegalAddress"),
+                                         ("reset", "hipErrorLaunchFailure")])
+def test_a_fault_at_the_second_dispatch(profile, kind, error):
+    result = run_steps(f"{kind}:2", profile=profile)
+    # The launch may or may not return first.
+    assert result.stdout.splitlines() in (succeeded(6) + [f"launch: {error}"],
+                                          succeeded(7) + [f"wait: {error}"])
     assert our_lines(result)[0] == f"KMD_FAULTS: {kind} at dispatch 2"
 
 
@@ -66,7 +64,7 @@ def test_a_bad_specification():
 
 
 def test_an_image_instruction_is_a_queue_error_with_one_line():
-    result = run_hip("image_instruction", "rx7900xtx", status=ABORTED)
+    result = run_hip("image_instruction", "rx7900xtx")
     assert "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION" in result.stderr
     [line] = our_lines(result)
     assert re.search(r"gfx1100 .* image_kernel\+\w+ \(address 0x\w+\): .*(image_load|f0000100)", line)

@@ -2,16 +2,15 @@
 
 import os
 import shutil
-import signal
 import sys
 import tempfile
 
 import pytest
 
-from harness import HOST, SID, built
+from harness import HOST, ROCM7, built
 
 TOPOLOGY = "/sys/devices/virtual/kfd/kfd/topology"
-on_both_libcs = pytest.mark.parametrize("stack", [HOST, SID], ids=str)
+on_both_libcs = pytest.mark.parametrize("stack", [HOST, ROCM7], ids=str)
 
 
 def shell(stack, script, **options):
@@ -51,7 +50,7 @@ def test_find(stack):
     from_above = shell(stack, "find /sys/devices/virtual -path '*/kfd/topology*'")
     assert f"{TOPOLOGY}/nodes/0/properties" in from_above
     assert sorted(from_above) == sorted(shell(stack, f"find {TOPOLOGY}"))
-    assert shell(stack, f"find {TOPOLOGY} -type l") == []  # path routing counts on it
+    assert len(shell(stack, f"find /sys/devices -xdev -path '{TOPOLOGY}/generation_id'")) == 1
     assert shell(stack, "find /sys/module/amdgpu -writable -o -xtype l -o ! -user root") == []
 
 
@@ -78,6 +77,7 @@ def test_python():
         by_path = [(top, sorted(files)) for top, _, files in os.walk("{TOPOLOGY}")]
         assert by_path == [(top, sorted(files)) for top, _, files, _ in os.fwalk("{TOPOLOGY}")]
         assert len(by_path) > 600
+        assert open("/proc/modules").readline().startswith("amdgpu ")
         kfd = os.open("/dev/kfd", os.O_RDWR)
         assert subprocess.check_output(["cat", "initstate"], cwd="/sys/module/amdgpu") == b"live\\n"
         assert os.path.samestat(os.fstat(kfd), os.stat("/dev/kfd"))
@@ -101,23 +101,18 @@ def test_a_bad_profile_gives_one_line_and_no_device(tmp_path):
     assert shell(HOST, "cat /dev/null /proc/self/stat /sys/devices/system/cpu/online", profile=path)
 
 
-def test_a_killed_process_leaves_no_tree_of_its_own(tmp_path):
-    def kill_while_using_the_device():
-        HOST.run("bash", "-c", "exec 3<>/dev/kfd 4</sys/class/kfd/kfd/dev && kill -KILL $$",
-                 env={"TMPDIR": tmp_path}, status=-signal.SIGKILL)
-        return sorted(tmp_path.glob("*/*"))
+def test_dev_dxg_is_hidden(tmp_path):
+    HOST.require("bwrap")
+    as_under_wsl = ["bwrap", "--dev-bind", "/", "/", "--dev", "/dev", "--dev-bind", "/dev/zero", "/dev/dxg"]
+    script = "head -c0 /dev/dxg 2>&1; test -e /dev/dxg; echo $?; ls /dev | grep dxg; cd /dev; ls -d dxg dx*"
 
-    shared_tree = kill_while_using_the_device()
-    assert len(shared_tree) == 1
-    assert kill_while_using_the_device() == shared_tree
+    def observe(*launcher):
+        return HOST.run(*as_under_wsl, *launcher, "sh", "-c", script, preload=False, status=None).stdout
 
-
-def test_the_tree_can_be_deleted_by_its_real_path(tmp_path):
-    script = "import os, shutil; os.listdir('/dev/dri'); shutil.rmtree(os.environ['TMPDIR'])"
-    for command in (["sh", "-c", 'ls /dev/dri && rm -r "$TMPDIR"'], [sys.executable, "-c", script]):
-        (tmp_path / "t").mkdir()
-        HOST.run(*command, env={"TMPDIR": tmp_path / "t"})
-        assert not (tmp_path / "t").exists()
+    assert observe().split() == ["0", "dxg", "dxg", "dxg"]
+    assert observe(built("bin/kmd"), "run").endswith("No such file or directory\n1\n")
+    started = HOST.run(*as_under_wsl, *ROCM7.command("rocminfo"), preload=False)
+    assert "gfx942" in started.stdout
 
 
 def test_the_hosts_own_gpus_are_hidden(tmp_path):
@@ -171,7 +166,9 @@ RANDOM_PATHS = """if True:
 def test_random_paths_resolve_as_the_kernel_resolves_them(tmp_path):
     HOST.require("bwrap")
     HOST.run(built("bin/kmd"), "export", tmp_path / "tree", preload=False)
-    enter, walk = ["bwrap", "--dev-bind", "/", "/"], [sys.executable, "-c", RANDOM_PATHS]
+    # Other processes on the same machine would be listed in it.
+    enter = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc"]
+    walk = [sys.executable, "-c", RANDOM_PATHS]
     kernel = HOST.run(*enter, "--bind", tmp_path / "tree/sys", "/sys", *walk, preload=False)
     ours = HOST.run(*enter, "--tmpfs", "/sys", built("bin/kmd"), "run", *walk, preload=False)
     assert "Not a directory" in kernel.stdout and "/topology/" in kernel.stdout

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CONDA, HOST, SID, built, program, sample
+from harness import CONDA, HOST, ROCM7, built, program, sample
 
 
 def test_a_process_that_ignores_the_gpu_gets_nothing(tmp_path):
@@ -22,7 +22,7 @@ def test_a_process_that_ignores_the_gpu_gets_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("stack, profile, gigabytes",
-                         [(HOST, "mi210", 50), (CONDA, "mi300x", 150), (SID, "mi300x", 150)], ids=str)
+                         [(HOST, "mi210", 50), (CONDA, "mi300x", 150), (ROCM7, "mi300x", 150)], ids=str)
 def test_vram_costs_only_what_is_touched(stack, profile, gigabytes):
     added_kib = int(stack.run(program("hsa/vram_footprint"), gigabytes, profile=profile).stdout)
     assert added_kib < 50 * 1000

@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from harness import CONDA, SID, TARGETS, capture, program, sample
-from sid_programs import hip_cases
+from harness import CONDA, ROCM7, TARGETS, capture, program, sample
+from rocm_programs import hip_cases
 from topology import export, kmd
 
 CDNA = ["mi300x", "mi210"]
@@ -31,19 +31,14 @@ def builds(*variants):
 
 
 def run(profile, *arguments, variant="O3", **options):
-    return SID.run(hip_cases(profile, variant), *arguments, profile=profile, **options)
-
-
-def assert_quiet(result):
-    # HIP 6.4 exits still holding one signal of a graph that has two branches.
-    assert result.stderr in ("", "Warning: Resource leak detected by SharedSignalPool, 1 Signals leaked.\n")
+    return ROCM7.run(hip_cases(profile, variant), *arguments, profile=profile, **options)
 
 
 @pytest.mark.parametrize("profile, variant", builds())
 def test_cases(profile, variant):
     result = run(profile, variant=variant, timeout=600)
     assert result.stdout == run(profile, "--list", variant=variant).stdout
-    assert_quiet(result)
+    assert result.stderr == ""
     wave_size = 64 if profile in CDNA or "wave64" in variant else 32
     assert int(run(profile, "print_wave_size", variant=variant).stdout) == wave_size
 
@@ -51,7 +46,7 @@ def test_cases(profile, variant):
 @pytest.mark.full
 @pytest.mark.parametrize("card", ["mi50", "mi100", "rx5700xt", "rx7800xt", "rx7600", "780m", "890m"])
 def test_cases_on_the_other_targets(card):
-    assert_quiet(run(card, timeout=600))
+    assert run(card, timeout=600).stderr == ""
 
 
 def test_cases_on_one_thread():
@@ -65,9 +60,9 @@ def test_cases_without_sdma():
 def run_on(machine, profile, tmp_path, *arguments, **options):
     """Runs the program that was built for a profile on another machine of the same target."""
     (tmp_path / "machine.json").write_text(json.dumps(machine))
-    result = SID.run(hip_cases(profile), *arguments, profile=tmp_path / "machine.json", timeout=600,
+    result = ROCM7.run(hip_cases(profile), *arguments, profile=tmp_path / "machine.json", timeout=600,
                      **options)
-    assert_quiet(result)
+    assert result.stderr == ""
 
 
 @pytest.mark.parametrize("profile, changes", [
@@ -114,20 +109,31 @@ def test_printf(profile, variant):
     assert sorted(printed) == sorted(expected)
 
 
-FAULTS = {
-    "failed_assert": ["assertion `thread_index() < limit' failed", "HSA_STATUS_ERROR_EXCEPTION"],
-    "trap": ["HSA_STATUS_ERROR_EXCEPTION"],
-    "store_to_unmapped_address": ["Memory access fault by GPU", "address 0x12345000"],
-    "store_to_host_heap": ["Memory access fault by GPU"],
-    "illegal_instruction": ["HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION"],
+# The error that HIP returns, and what the runtimes print.
+FAULTS: dict[str, tuple[str, list[str]]] = {
+    "failed_assert": ("hipErrorLaunchFailure",
+                      ["assertion `thread_index() < limit' failed", "HSA_STATUS_ERROR_EXCEPTION"]),
+    "trap": ("hipErrorLaunchFailure", ["HSA_STATUS_ERROR_EXCEPTION"]),
+    "store_to_unmapped_address": ("hipErrorIllegalAddress", []),
+    "store_to_host_heap": ("hipErrorIllegalAddress", []),
+    "illegal_instruction": ("hipErrorLaunchFailure", ["HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION"]),
 }
 
 
 @pytest.mark.parametrize("case", FAULTS)
-def test_a_fault_reaches_the_runtime(profile, case):
-    result = run(profile, case, status=128 + signal.SIGABRT)
-    for text in FAULTS[case]:
-        assert text in result.stdout + result.stderr
+def test_a_fault_reaches_the_program(profile, case):
+    error, messages = FAULTS[case]
+    result = run(profile, case)
+    assert result.stdout.split()[-1] == error
+    for message in messages:
+        assert message in result.stdout + result.stderr
+
+
+def test_the_runtime_learns_the_address_of_a_fault(profile):
+    # It prints the address only where it ends the process, as it did by default before ROCm 7.
+    result = run(profile, "store_to_unmapped_address", env={"HIP_SKIP_ABORT_ON_GPU_ERROR": 0},
+                 status=128 + signal.SIGABRT)
+    assert re.search("Memory access fault by GPU .* address 0x12345000", result.stderr)
 
 
 @pytest.mark.parametrize("case, kernel, instruction", [
@@ -135,7 +141,7 @@ def test_a_fault_reaches_the_runtime(profile, case):
     ("illegal_instruction", "undecodable_kernel", "ffffffff"),
 ])
 def test_a_fault_names_its_place(profile, case, kernel, instruction):
-    errors = run(profile, case, status=128 + signal.SIGABRT).stderr
+    errors = run(profile, case).stderr
     [line] = re.findall("^libkmd: .*", errors, re.M)
     assert re.search(rf"{kernel} ?\+ ?(0x)?[0-9a-f]", line) and instruction in line
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from harness import SID, built
-from sid_programs import hip_cases
+from harness import ROCM7, built
+from rocm_programs import hip_cases
 
 # The target, its gfx_target_version, and the CU count.
 GPUS = [("gfx942", 90402, 304), ("gfx942", 90402, 228), ("gfx950", 90500, 256),
@@ -26,11 +26,9 @@ def test_target_and_count(tmp_path, target, version, compute_units):
             "num_shader_engines": 1, "num_shader_arrays_per_engine": 1}}},
         "topology": {"root": {"children": [] if rdna else [{"name": "xcd[0:8]"}]}},
     }))
-    report = json.loads(SID.run(built("bin/hsa_probe"), "--json", env={"RJ_CONFIG": config}).stdout)
+    report = json.loads(ROCM7.run(built("bin/hsa_probe"), "--json", env={"RJ_CONFIG": config}).stdout)
     assert (report["agents"][-1]["name"], report["agents"][-1]["compute_units"]) == (target, compute_units)
 
-    if target == "gfx950":
-        pytest.skip("Debian's HIP 6.4 has no gfx950, though its HSA runtime has")
-    gpu = json.loads(SID.run(hip_cases("mi300x"), "print_devices", env={"RJ_CONFIG": config}).stdout)
+    gpu = json.loads(ROCM7.run(hip_cases("mi300x"), "print_devices", env={"RJ_CONFIG": config}).stdout)
     assert gpu["target"].split(":")[0] == target
     assert gpu["multiprocessors"] == compute_units // (2 if rdna else 1)

@@ -2,15 +2,15 @@
 
 import re
 
-from harness import SID
+from harness import ROCM7
 
-GTEST = "/usr/libexec/rocm/libmiopen1-tests/miopen_gtest"
+APPLICABILITY = "--gtest_filter=Smoke/CPU_UnitTestConvSolver*DevApplicability*-*DISABLED_*"
 
 
 def test_the_listing_is_whole_and_nothing_is_added():
     # Parameters are printed with the addresses that they hold, which differ from run to run.
     def names(preload):
-        result = SID.run(GTEST, "--gtest_list_tests", preload=preload)
+        result = ROCM7.run("miopen_gtest", "--gtest_list_tests", preload=preload)
         return [line.split("#")[0] for line in result.stdout.splitlines()], result.stderr
 
     listing, errors = names(preload=True)
@@ -21,10 +21,9 @@ def test_the_listing_is_whole_and_nothing_is_added():
 
 def test_device_applicability_needs_the_library(tmp_path):
     def passed(**options):
-        result = SID.run(GTEST, "--gtest_filter=Smoke/CPU_UnitTestConvSolver*DevApplicability*",
-                         env={"MIOPEN_EXPERIMENTAL_GCN_ASM_PATH": "/usr/lib/llvm-21/bin/clang",
-                              "HOME": tmp_path}, **options)
+        result = ROCM7.run("miopen_gtest", APPLICABILITY, env={"HOME": tmp_path}, **options)
         return len(re.findall(r"^\[ +OK \]", result.stdout, re.M))
 
-    assert passed() == 24
+    listing = ROCM7.run("miopen_gtest", APPLICABILITY, "--gtest_list_tests", preload=False).stdout
+    assert passed() == len(re.findall("^  ", listing, re.M)) > 0
     assert passed(preload=False, status=None) == 0

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import HOST, LIBRARY, built, missing, sample
+from harness import HOST, LIBRARY, built, compile_c, missing, sample
 
 VERIFIED = "loaded and verified"
 
@@ -18,12 +18,6 @@ def probe_under(*tool, **options):
 def system_library(name):
     path = HOST.run("gcc", f"-print-file-name={name}", preload=False).stdout.strip()
     return path if path != name else missing(name)
-
-
-def compile_c(source, output, *flags):
-    output.with_suffix(".c").write_text(source)
-    HOST.run("gcc", output.with_suffix(".c"), "-o", output, *flags, preload=False)
-    return output
 
 
 def test_a_preloaded_asan():

@@ -1,10 +1,11 @@
 """The recipe of docs/offline-compile.md, run as it is written."""
 
 import re
+import shlex
 import sqlite3
 from contextlib import closing
 
-from harness import CHECKOUT, SID, built
+from harness import CHECKOUT, ROCM7, built
 
 PAGE = (CHECKOUT / "docs/offline-compile.md").read_text()
 [PROFILE] = re.findall(r"```json\n(.*?)```", PAGE, re.S)
@@ -19,10 +20,10 @@ def kernels_in(cache):
 
 def test_the_recipe(tmp_path):
     def run(script):
-        path = f"{built('bin/kmd').parent}:/usr/libexec/rocm/libmiopen1-tests:/usr/bin"
-        return SID.run("sh", "-ec", script, preload=False, cwd=tmp_path, timeout=600, env={
-            "PATH": path, "HOME": tmp_path, "MIOPEN_LOG_LEVEL": 6, "MIOPEN_DEBUG_CONV_GEMM": 0,
-            "MIOPEN_DRIVER_USE_GPU_REFERENCE": 0})
+        # As if kmd were installed. The log only shows what MIOpen does.
+        script = f"PATH={shlex.quote(str(built('bin/kmd').parent))}:$PATH\n{script}"
+        return ROCM7.run("sh", "-ec", script, preload=False, cwd=tmp_path, timeout=600,
+                         env={"HOME": tmp_path, "MIOPEN_LOG_LEVEL": 6})
 
     def databases():
         return [*tmp_path.rglob("*.ufdb*"), *tmp_path.rglob("*.udb*")]
@@ -41,7 +42,9 @@ def test_the_recipe(tmp_path):
 
     # As on the real GPU: the cached kernels give right results, and the timings are recorded.
     for_real = RECIPE.replace("skip", "run").replace("-V 0", "-V 1")
-    result = run(for_real.replace("MIOPEN_USER_DB_PATH=$timings", ""))
+    # The GPU's reference would be one of the kernels that are under test.
+    result = run("export MIOPEN_DRIVER_USE_GPU_REFERENCE=0\n"
+                 + for_real.replace("MIOPEN_USER_DB_PATH=$timings", ""))
     assert result.stdout.count("Verifies OK on CPU reference") == 3
     assert kernels_in(tmp_path / CACHE) == kernels
     assert databases() != []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CHECKOUT, HOST, SID, built, missing
+from harness import BUILD, CHECKOUT, HOST, ROCM7, built, missing
 
 JOBS = str(len(os.sched_getaffinity(0)))
 
@@ -31,7 +31,7 @@ def repository(tmp_path_factory):
     directory = tmp_path_factory.mktemp("repository")
     run("git", "init", "-q", "-b", "main", directory)
     run("git", "--git-dir", directory / ".git", "--work-tree", CHECKOUT, "add", "--",
-        "CMakeLists.txt", "action.yml", "cmake", "configs", "kmd", "tools", cwd=CHECKOUT)
+        ".github", "CMakeLists.txt", "action.yml", "cmake", "configs", "kmd", "tools", cwd=CHECKOUT)
     run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c",
         "commit.gpgsign=false", "commit", "-qm", "Test", cwd=directory)
     run("git", "reset", "-q", "--hard", cwd=directory)
@@ -136,7 +136,26 @@ def test_the_actions_step(prefix, tmp_path):
     assert f"library={tmp_path}/kmd/lib/libkmd.so\n" in files["GITHUB_OUTPUT"].read_text()
 
 
-def test_actionlint_accepts_the_action_and_the_documented_workflows(repository):
+@pytest.mark.parametrize("has_cjson", [True, False], ids=["fedora", "almalinux"])
+def test_the_actions_packages_on_an_rpm_system(has_cjson, tmp_path):
+    """dnf and rpm are stand-ins, on a PATH that has no apt-get."""
+    for name in ("bash", "dirname", "realpath"):
+        (tmp_path / name).symlink_to(shutil.which(name) or missing(name))
+    for name, script in {
+        "rpm": "exit 1",
+        "sudo": 'exec "$@"',
+        "dnf": f"""case "$*" in *list*) exit {int(not has_cjson)};; *) echo "${{*#*install }}";; esac""",
+    }.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+
+    *repositories, packages = run(CHECKOUT / "tools/setup", "library", env={"PATH": tmp_path}).splitlines()
+    assert len(repositories) == (not has_cjson) and all("epel-release" in line for line in repositories)
+    assert {"gcc", "cmake", "libdrm-devel", "cjson-devel"} <= set(packages.split())
+    assert "libzstd-devel" in run(CHECKOUT / "tools/setup", "probe", env={"PATH": tmp_path})
+
+
+def test_actionlint_accepts_the_action_and_every_workflow(repository):
     stacks = run("bash", "-c", '. tools/common.sh; echo "$stacks"', cwd=CHECKOUT).strip()
     actionlint = shutil.which("actionlint", path=f"{stacks}/actionlint/bin:{os.environ['PATH']}")
     if not actionlint:
@@ -144,7 +163,6 @@ def test_actionlint_accepts_the_action_and_the_documented_workflows(repository):
     workflows = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/ci.md").read_text(), re.S)
     assert workflows
     path = repository / ".github/workflows/documented.yml"
-    path.parent.mkdir(parents=True)
     for workflow in workflows:
         # As a local action, its metadata and inputs are checked too.
         path.write_text(workflow.replace("OWNER/libkmd@main", "./"))
@@ -155,6 +173,6 @@ def test_actionlint_accepts_the_action_and_the_documented_workflows(repository):
 
 def test_offload_arch_native_finds_the_profiles_target(prefix, tmp_path):
     (tmp_path / "k.hip").write_text("#include <hip/hip_runtime.h>\n__global__ void k() {}\n")
-    SID.run(prefix / "bin/kmd", "run", "--profile", "rx7900xtx", "--", "hipcc", "--offload-arch=native",
+    ROCM7.run(prefix / "bin/kmd", "run", "--profile", "rx7900xtx", "--", "hipcc", "--offload-arch=native",
             "-c", tmp_path / "k.hip", "-o", tmp_path / "k.o", preload=False)
     assert b"amdgcn-amd-amdhsa--gfx1100" in (tmp_path / "k.o").read_bytes()

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import SID, capture
+from harness import ROCM7, capture
 
 FIELDS = ["Name", "Chip ID", "Compute Unit", "SIMDs per CU", "Shader Engines",
           "Shader Arrs. per Eng.", "Wavefront Size", "Max Waves Per CU", "Max Work-item Per CU"]
@@ -39,5 +39,5 @@ def test_agrees_with_the_capture(stack, profile):
 
 
 def test_the_default_is_one_mi300x():
-    [agent] = gpu_agents(SID.run("rocminfo").stdout)
+    [agent] = gpu_agents(ROCM7.run("rocminfo").stdout)
     assert field(agent, "Marketing Name") == capture("mi300x")["rocminfo"]["Marketing Name"]

@@ -14,6 +14,10 @@ kmd_fuzzer(profile kmd_sysfs profile_test_support -Wl,--wrap=read_file)
 kmd_fuzzer(ioctl driver_test_support -Wl,--wrap=copy_to_user,--wrap=user_range_populate)
 kmd_fuzzer(packet driver_test_support)
 kmd_fuzzer(shader kmd_gpu)
+if(TARGET hsa_probe_reader)
+  kmd_fuzzer(bundle hsa_probe_reader -Wl,--wrap=file_map,--wrap=file_unmap)
+  target_include_directories(bundle_fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
+endif()
 
 # The register-to-register kernels take minutes to instrument, so only one width of them is.
 if(KMD_SANITIZE MATCHES fuzzer-no-link)

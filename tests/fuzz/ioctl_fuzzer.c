@@ -66,7 +66,7 @@ static void list_memory_calls(void)
     const uint32_t kinds[] = {WRITABLE_VRAM, WRITABLE_GTT | KFD_MEM_AQL_QUEUE, KFD_MEM_USERPTR,
                               KFD_MEM_DOORBELL};
     for (uint32_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-        uint64_t handle = join_u64(i, gpu);
+        uint64_t handle = join_u64(i + 1, gpu);
         ADD_KFD(ALLOC_MEMORY_OF_GPU, MIB + i * 2 * PAGE, 2 * PAGE, 0, USER(pages), gpu, kinds[i]);
         ADD_KFD(MAP_MEMORY_TO_GPU, handle, USER(gpu_ids), 2, 0);
         ADD_KFD(UNMAP_MEMORY_FROM_GPU, handle, USER(gpu_ids), 1, 0);
@@ -98,6 +98,7 @@ static void list_calls(void)
     static const uint64_t zeros[ARGUMENT_SIZE / 8];
 #define KFD_IOCTL(name, ...) add_call(KFD_REQUEST(name), zeros);
 #define DRM_IOCTL(name, ...) add_call(DRM_REQUEST_##name, zeros);
+#define FILE_IOCTL(...) /* a secondary process could not be undone for the next input */
 #define KFD_ABSENT KFD_IOCTL
 #define DRM_ABSENT DRM_IOCTL
 #include "kmd/abi/drm_ioctls.def"
@@ -106,8 +107,9 @@ static void list_calls(void)
     list_memory_calls();
     for (uint32_t type = 0; type <= KFD_QUEUE_SDMA_BY_ENGINE; type++) {
         ADD_KFD(CREATE_QUEUE, GIB, GIB, GIB, 0, PAGE, rig.gpu_id, type, 100,
-                .ctx_save_restore_address = GIB, rig.gpu->cwsr_size, rig.gpu->ctl_stack_size);
+                .ctx_save_restore_address = 2 * GIB, rig.gpu->cwsr_size, rig.gpu->ctl_stack_size);
     }
+    ADD_KFD(PROFILER, KFD_PROFILER_LOCK_COUNTERS, {rig.gpu_id}, .setting = 1);
     ADD_KFD(UPDATE_QUEUE, GIB, 0, PAGE, 100, 0);
     ADD_KFD(SET_CU_MASK, 0, 64, USER(numbers));
     ADD_KFD(WAIT_EVENTS, USER(entries), .num_events = 2);
@@ -204,11 +206,13 @@ static void clean_up(void)
     svm_forget(&system->svm, (struct range){0, GPU_ADDRESS_LIMIT});
     assert_ok(KFD(RUNTIME_ENABLE, .mode_mask = 0));
     assert_ok(KFD(SET_XNACK_MODE, 0));
+    for (unsigned i = 0; i < rig.machine->gpu_count; i++)
+        system->kfd->gpus[i].profiler = NULL;
 
     REQUIRE(!system->host_memory_used && !system->gtt_used && !system->shared_buffers.root);
     for (unsigned i = 0; i < rig.machine->gpu_count; i++) {
         struct drm_file *file = system->kfd->gpus[i].drm;
-        REQUIRE(!system->gpus[i].vram_used && !file->vm.mappings.root);
+        REQUIRE(!system->gpus[i].vram_used && !file->vm.mappings.root && !file->mappable.root);
         /* So that the next input's handles count from the start. */
         handle_table_free(&system->kfd->gpus[i].allocations);
         handle_table_free(&file->buffers);
@@ -219,7 +223,8 @@ static void clean_up(void)
 
 int LLVMFuzzerInitialize(void)
 {
-    start("{'version':1,'gpus':['mi210',{'extends':'mi210','large_bar':false}]}");
+    start("{'version':1,'kfd_version':'1.23',"
+          "'gpus':['mi210',{'extends':'mi210','large_bar':false}]}");
     user = host_pages(sizeof *user);
     create_event(KFD_EVENT_SIGNAL, false);
     first_new_fd = dup(0);
@@ -235,6 +240,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                           .points = {1, 2},
                           .entries = {{.event_id = 1}, {.event_id = 2}}};
     allocate_at(GIB, PAGE, WRITABLE_GTT);
+    allocate_at(2 * GIB, save_area_size(), KFD_MEM_GTT);
 
     struct input input = {bytes, size};
     struct call last = {0};

@@ -2,8 +2,8 @@
  * Profiles and rocjitsu configs. After a zero byte comes the text of every file that they name.
  * What loads must also make a sysfs tree, and print as a profile that loads.
  */
-#include "kmd/sysfs/disk.h"
 #include "tests/fuzz/input.h"
+#include "tests/fuzz/tree_hash.h"
 #include "tests/unit/profile/support.h"
 
 static char *other_file;

@@ -1,11 +1,11 @@
-"""The compiler, assembler and disassembler: those of the sid root, which know every target."""
+"""The compiler, assembler and disassembler: those of the rocm7 root, which know every target."""
 
 import re
 import subprocess
 from pathlib import Path
 from typing import Sequence
 
-from harness import SID
+from harness import ROCM7
 from targets import Target
 
 HERE = Path(__file__).resolve().parent
@@ -15,7 +15,7 @@ DEFINED_C = ["-w", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno
 
 def compile_for_host(source: Path) -> Path:
     output = source.with_suffix(".so")
-    SID.run("clang-21", *DEFINED_C, "-O0", "-shared", "-fPIC", source, "-lm", "-o", output,
+    ROCM7.run("clang", *DEFINED_C, "-O0", "-shared", "-fPIC", source, "-lm", "-o", output,
             preload=False)
     return output
 
@@ -24,9 +24,9 @@ def compile_for_gpu(source: Path, target: Target, level: str) -> Path:
     output = source.with_suffix(".hsaco")
     flags = ["-mwavefrontsize64"] if target.lanes == 64 else []
     if target.generation == 11 and level == "O0":
-        # Otherwise clang 21 copies some 32-bit values with v_mov_b16.
+        # Otherwise clang copies some 32-bit values with v_mov_b16.
         flags += ["-Xclang", "-target-feature", "-Xclang", "-real-true16"]
-    SID.run("clang-21", *DEFINED_C, *flags, f"-{level}", "--target=amdgcn-amd-amdhsa", "-nogpulib",
+    ROCM7.run("clang", *DEFINED_C, *flags, f"-{level}", "--target=amdgcn-amd-amdhsa", "-nogpulib",
             f"-mcpu={target.name}", "-fvisibility=hidden", source, "-o", output,
             preload=False, timeout=600)
     return output
@@ -38,7 +38,7 @@ def target_options(target: Target) -> list[str]:
 
 
 def run_assembler(target: Target, text: str, *options: str) -> subprocess.CompletedProcess[str]:
-    command = SID.command("llvm-mc-21", "--triple=amdgcn-amd-amdhsa", *target_options(target),
+    command = ROCM7.command("llvm-mc", "--triple=amdgcn-amd-amdhsa", *target_options(target),
                           *options, preload=False)
     return subprocess.run(command, input=text, capture_output=True, text=True, check=False)
 
@@ -60,7 +60,7 @@ def disassemble(target: Target, code: Path) -> list[tuple[str, int]]:
     wrapped = code.with_suffix(".o")
     run_assembler(target, f'.incbin "{code}"', "--filetype=obj", "-o",
                   str(wrapped)).check_returncode()
-    listing = SID.run("llvm-objdump-21", "--disassemble", "--disassemble-zeroes",
+    listing = ROCM7.run("llvm-objdump", "--disassemble", "--disassemble-zeroes",
                       *target_options(target), wrapped, preload=False, timeout=600).stdout
     return [(text.rstrip(), len(words) // 9 * 4) for text, words in
             re.findall(r"^\t([^/\n]*)// \w+:((?: [0-9A-F]{8})+)", listing, re.M)]

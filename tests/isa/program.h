@@ -77,6 +77,16 @@ FLOAT(f16, u16)
 FLOAT(f32, u32)
 FLOAT(f64, u64)
 
+/* On GFX11, clang may drop a uniform 16-bit load unless the value passes through a VGPR. */
+INLINE u16 through_vgpr(u32 bits)
+{
+#ifdef __GFX11__
+    __asm__("" : "+v"(bits));
+#endif
+    return bits;
+}
+#define UNIFORM16(type, x) __builtin_bit_cast(type, through_vgpr(__builtin_bit_cast(u16, x)))
+
 /* One phase writes a side while the next reads it, and counts in cells of its own. */
 struct shared {
     u8 of_u8[2][GROUP_SIZE];

@@ -23,7 +23,7 @@ INTEGER_FORMS = [
     "A * B + C", "A + B + C", "(A & B) | C", "A / divisor_T(B)", "A % divisor_T(B)", "A / 7",
     "A % 10", "(u64)A << (B & (W - 1))", "A >> (B & (W - 1))", "((u64)A << 3) + B",
     "(A >> 3) & 31", "(__int128)A * (u32)B >> W",
-    # If the product feeds a 64-bit sum, clang 21 may lose the masks.
+    # If the product feeds a 64-bit sum, clang may lose the masks.
     "(u32)(A & 0xffffff) * (u32)(B & 0xffffff) ^ 1",
     "__builtin_elementwise_min(A, B)", "__builtin_elementwise_max(A, B)",
     "__builtin_elementwise_add_sat(A, B)", "__builtin_elementwise_sub_sat(A, B)",
@@ -82,7 +82,8 @@ class Writer:
         if uniform or choice < 0.55:
             table = FLOATS.index(kind) + 1 if kind in FLOATS else 0
             index = "it->group" if uniform else "it->id"
-            return f"INPUT({kind}, {table}, {index} + {self.random.randrange(INPUTS)})"
+            value = f"INPUT({kind}, {table}, {index} + {self.random.randrange(INPUTS)})"
+            return f"UNIFORM16({kind}, {value})" if uniform and kind.endswith("16") else value
         return f"v->{kind}_{self.random.randrange(2)}"
 
     def fill(self, form: str, kind: str, depth: int, uniform: bool) -> str:

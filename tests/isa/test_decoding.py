@@ -14,7 +14,8 @@ from random_program import Writer
 from reference.operation import signed
 from targets import TARGETS, Target
 
-LIBRARY_TARGETS = [Target("gfx908"), Target("gfx90a"), Target("gfx1030", 32), Target("gfx1100", 32)]
+LIBRARY_TARGETS = [Target("gfx908"), Target("gfx90a"), Target("gfx942"), Target("gfx1030", 32),
+                   Target("gfx1100", 32), Target("gfx1201", 32)]
 BATCH = 500_000
 
 VGPR, AGPR, LITERAL = 256, 512, 255
@@ -111,24 +112,28 @@ def check(target, texts, directory):
                               for (_, fault), examples in faults.items()), pytrace=False)
 
 
-def contents(files):
-    return (code_objects.text_of(file.read_bytes()) for file in files)
+def code_in(images, target):
+    return (text for image in images for text in code_objects.code_in(image, target.name))
+
+
+def library_code(target, rocrand, rocblas, tensile):
+    """Takes a slice of each library's bundles or files, which are in order of size."""
+    return code_in(itertools.chain(
+        code_objects.library_bundles("librocrand")[rocrand],
+        code_objects.library_bundles("librocblas")[rocblas],
+        (file.read_bytes() for file in code_objects.tensile(target.name)[tensile])), target)
 
 
 @pytest.mark.parametrize("target", LIBRARY_TARGETS, ids=str)
 def test_a_part_of_the_libraries(target, tmp_path):
-    check(target, itertools.chain(itertools.islice(code_objects.rocrand(target.name), 2),
-                                  itertools.islice(code_objects.rocblas(target.name), 0, None, 60),
-                                  contents(code_objects.tensile(target.name)[:60:6])), tmp_path)
+    check(target, library_code(target, slice(5), slice(0, 50, 12), slice(0, 60, 12)), tmp_path)
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("target", LIBRARY_TARGETS, ids=str)
 def test_all_of_the_libraries(target, tmp_path):
-    check(
-        target,
-        itertools.chain(code_objects.rocrand(target.name), code_objects.rocblas(target.name),
-                        contents(code_objects.tensile(target.name))), tmp_path)
+    everything = slice(None)
+    check(target, library_code(target, everything, everything, everything), tmp_path)
 
 
 @pytest.mark.full
@@ -145,6 +150,6 @@ def test_random_programs(target, tmp_path, pytestconfig):
     def texts():
         for seed in range(6 if pytestconfig.option.full else 1):
             (tmp_path / "program.c").write_text(Writer(seed).program())
-            yield from contents(
-                [compile_for_gpu(tmp_path / "program.c", target, "O0" if seed % 2 else "O3")])
+            compiled = compile_for_gpu(tmp_path / "program.c", target, "O0" if seed % 2 else "O3")
+            yield code_objects.text_of(compiled.read_bytes())
     check(target, texts(), tmp_path)

@@ -1,10 +1,11 @@
-/* Directory listings. The walks are compared with libc's own over the tree's real path. */
+/* Directory listings. The walks are compared with libc's own over a real copy of the files. */
 #include "tests/preload/support.h"
 
 #include <dirent.h>
 #include <fts.h>
 #include <ftw.h>
 #include <glob.h>
+#include <spawn.h>
 
 /* How often name is listed, with this type. Closes stream. */
 static int count_entries(DIR *stream, const char *name, unsigned char type)
@@ -47,6 +48,49 @@ TEST(a_listing_can_be_repeated)
     assert_int_equal(count_entries(stream, "kfd", DT_CHR), 1);
 }
 
+TEST(a_stream_has_its_descriptor)
+{
+    int fd = open("/sys/module/amdgpu", O_RDONLY);
+    DIR *stream = fdopendir(fd);
+    assert_int_equal(dirfd(stream), fd);
+    assert_reads(openat(dirfd(stream), "initstate", O_RDONLY), "live\n");
+    struct stat status;
+    for (const struct dirent *entry; (entry = readdir(stream));) {
+        assert_int_equal(fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW), 0);
+        assert_true(entry->d_ino == status.st_ino || strcmp(entry->d_name, "..") == 0);
+        assert_int_equal(entry->d_type, IFTODT(status.st_mode));
+    }
+    assert_int_equal(closedir(stream), 0);
+    assert_fails(close(fd), EBADF);
+
+    fd = open(INITSTATE, O_RDONLY);
+    assert_fails_null(fdopendir(fd), ENOTDIR);
+    assert_fails(openat(fd, "..", O_RDONLY), ENOTDIR);
+    close(fd);
+}
+
+TEST(getdents64_lists_in_parts)
+{
+    ssize_t (*list)(int, void *, size_t) = FUNCTION("getdents64", ssize_t, int, void *, size_t);
+    int fd = open("/dev/dri", O_RDONLY);
+    for (int pass = 0; pass < 2; pass++) {
+        _Alignas(struct dirent) char buffer[64];
+        int count = 0, devices = 0;
+        assert_fails(list(fd, buffer, 8), EINVAL);
+        for (ssize_t size; (size = list(fd, buffer, sizeof buffer)) > 0;) {
+            for (char *at = buffer; at < buffer + size; count++) {
+                const struct dirent *entry = (void *)at;
+                devices += entry->d_type == DT_CHR;
+                at += entry->d_reclen;
+            }
+        }
+        assert_int_equal(count, 7); /* with the dots and by-path */
+        assert_int_equal(devices, 4);
+        assert_int_equal(lseek(fd, 0, SEEK_SET), 0);
+    }
+    close(fd);
+}
+
 static int is_card(const struct dirent *entry)
 {
     return strncmp(entry->d_name, "card", 4) == 0;
@@ -83,7 +127,7 @@ TEST(glob_matches_through_parents)
 #define WALK_ROOT "/sys/module/amdgpu"
 
 static FILE *record;
-static int hidden_length; /* of the tree's root, in a walk by the real path */
+static int hidden_length; /* of what is in front of the emulated path */
 
 typedef void walker(char *root, int flags);
 
@@ -98,25 +142,80 @@ static char *record_walk(walker *walk, char *root, size_t prefix_length, int fla
     return text;
 }
 
-static void assert_walks_agree(walker *walk, char *root, int flags)
+static char copy[] = "/tmp/kmd-test-XXXXXX";
+
+static int run(char *const *command)
 {
-    char real[PATH_MAX];
-    assert_int_equal(chdir(root), 0);
-    assert_true(syscall(SYS_getcwd, real, sizeof real) > 0);
-    assert_int_equal(chdir("/"), 0);
+    pid_t child;
+    return posix_spawnp(&child, command[0], NULL, NULL, command, environ) ? -1 : wait_for(child);
+}
+
+static int make_copy(void **state)
+{
+    (void)state;
+    return !mkdtemp(copy) || chdir("/") ||
+           run((char *[]){"cp", "-r", "--parents", "--no-preserve=mode", &TOPOLOGY[1],
+                          &WALK_ROOT[1], "sys/bus/pci/drivers/amdgpu", copy, NULL});
+}
+
+static int remove_copy(void **state)
+{
+    (void)state;
+    return run((char *[]){"rm", "-rf", copy, NULL});
+}
+
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Splits text. The last of the lines is NULL. */
+static char **sorted_lines(char *text)
+{
+    char **lines = calloc(strlen(text) + 1, sizeof *lines);
+    size_t count = 0;
+    while (text)
+        lines[count++] = strsep(&text, "\n");
+    qsort(lines, count, sizeof *lines, by_text);
+    return lines;
+}
+
+static void assert_same_lines(char *actual_text, char *expected_text)
+{
+    assert_int_equal(strlen(actual_text), strlen(expected_text));
+    char **actual = sorted_lines(actual_text), **expected = sorted_lines(expected_text);
+    for (size_t i = 0; expected[i]; i++)
+        assert_string_equal(actual[i], expected[i]);
+    free(actual);
+    free(expected);
+}
+
+/*
+ * Each file system has its own order. So the order is checked on the copy, which a path through
+ * /dev/dri has the library walk, and the emulated files need only give the same lines.
+ */
+static void assert_walks_agree(walker *walk, char *root, int flags, bool depends_on_order)
+{
+    char real[PATH_MAX / 2], detour[PATH_MAX];
+    snprintf(real, sizeof real, "%s%s", copy, root);
+    snprintf(detour, sizeof detour, "/dev/dri/../..%s", real);
 
     char *expected = record_walk(walk, real, strlen(real) - strlen(root), flags);
-    char *actual = record_walk(walk, root, 0, flags);
+    char *of_copy = record_walk(walk, detour, strlen(detour) - strlen(root), flags);
+    char *emulated = record_walk(walk, root, 0, flags);
     assert_non_null(strstr(expected, root));
-    assert_string_equal(actual, expected);
+    assert_string_equal(of_copy, expected);
+    if (!depends_on_order)
+        assert_same_lines(emulated, expected);
     free(expected);
-    free(actual);
+    free(of_copy);
+    free(emulated);
 }
 
 static int record_visit(const char *path, const struct stat *status, int type, struct FTW *place)
 {
     fprintf(record, "%s %s %o %d %d %d\n", path + hidden_length, path + place->base,
-            status->st_mode, type, place->level, access(path + place->base, F_OK));
+            status->st_mode & S_IFMT, type, place->level, access(path + place->base, F_OK));
     return 0;
 }
 
@@ -137,11 +236,11 @@ static void walk_with_nftw(char *root, int flags)
 
 TEST(nftw_walks_as_libcs)
 {
-    assert_walks_agree(walk_with_nftw, TOPOLOGY, 0);
-    assert_walks_agree(walk_with_nftw, TOPOLOGY, FTW_ACTIONRETVAL);
-    assert_walks_agree(walk_with_nftw, WALK_ROOT, FTW_PHYS | FTW_DEPTH | FTW_MOUNT);
-    assert_walks_agree(walk_with_nftw, WALK_ROOT, FTW_PHYS | FTW_CHDIR);
-    assert_walks_agree(walk_with_nftw, WALK_ROOT, FTW_PHYS | FTW_CHDIR | FTW_DEPTH);
+    assert_walks_agree(walk_with_nftw, TOPOLOGY, 0, false);
+    assert_walks_agree(walk_with_nftw, TOPOLOGY, FTW_ACTIONRETVAL, true);
+    assert_walks_agree(walk_with_nftw, WALK_ROOT, FTW_PHYS | FTW_DEPTH | FTW_MOUNT, false);
+    assert_walks_agree(walk_with_nftw, WALK_ROOT, FTW_PHYS | FTW_CHDIR, false);
+    assert_walks_agree(walk_with_nftw, WALK_ROOT, FTW_PHYS | FTW_CHDIR | FTW_DEPTH, false);
 }
 
 static int stop_at_render_node(const char *path, const struct stat *status, int type)
@@ -178,8 +277,8 @@ static void walk_with_fts(char *root, int flags)
 
 TEST(fts_walks_as_libcs)
 {
-    assert_walks_agree(walk_with_fts, TOPOLOGY, FTS_LOGICAL);
-    assert_walks_agree(walk_with_fts, WALK_ROOT, FTS_PHYSICAL | FTS_NOCHDIR | FTS_SEEDOT);
+    assert_walks_agree(walk_with_fts, TOPOLOGY, FTS_LOGICAL, false);
+    assert_walks_agree(walk_with_fts, WALK_ROOT, FTS_PHYSICAL | FTS_NOCHDIR | FTS_SEEDOT, false);
 
     FTS *abandoned = fts_open((char *[]){TOPOLOGY, "/dev/kfd", NULL}, FTS_PHYSICAL, by_name);
     assert_true(S_ISCHR(fts_read(abandoned)->fts_statp->st_mode));
@@ -193,11 +292,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parents_list_the_hosts_entries_and_ours),
         cmocka_unit_test(a_listing_can_be_repeated),
+        cmocka_unit_test(a_stream_has_its_descriptor),
+        cmocka_unit_test(getdents64_lists_in_parts),
         cmocka_unit_test(scandir_filters_and_sorts),
         cmocka_unit_test(glob_matches_through_parents),
         cmocka_unit_test(nftw_walks_as_libcs),
         cmocka_unit_test(ftw_sees_devices),
         cmocka_unit_test(fts_walks_as_libcs),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, make_copy, remove_copy);
 }

@@ -21,7 +21,8 @@ static void use_the_host(void)
     const char *paths[] = {"/dev/null", "/dev/fd/2",          "/dev/../etc",
                            "/proc",     "/proc/self/maps",    "/sys/devices/system/cpu/online",
                            "/dev",      "/sys/class/net/lo/", "/sys/devices/virtual/../system",
-                           "missing",   "sys/types.h",        "/dev/kfd.txt"};
+                           "missing",   "sys/types.h",        "/dev/kfd.txt",
+                           "/dev/dxg"};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         struct stat status;
         stat(paths[i], &status);

@@ -64,6 +64,7 @@ TEST(through_descriptors)
     assert_fails(mkdirat(directory, "new", 0755), EACCES);
     assert_fails(renameat(directory, "initstate", directory, "new"), EACCES);
     assert_fails(fchmod(directory, 0777), EPERM);
+    assert_fails(read(directory, &(char){0}, 1), EINVAL);
     assert_fails(fchmod(kfd, 0600), EPERM);
     assert_reads(openat(directory, "initstate", O_RDONLY), "live\n");
     close(kfd);

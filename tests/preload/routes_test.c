@@ -3,7 +3,9 @@
 
 #include <linux/magic.h>
 #include <spawn.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
@@ -43,6 +45,40 @@ TEST(every_fopen)
         assert_ptr_equal(freopen("/dev/kfd", "r+", stream), stream);
         assert_true(answers_as_kfd(fileno(stream)));
         fclose(stream);
+    }
+}
+
+#define SYSTEM_PROPERTIES TOPOLOGY "/system_properties"
+
+/* These streams have no descriptor at first. */
+TEST(a_stream_in_the_topology_is_like_any_other)
+{
+    char line[32];
+    FILE *stream = fopen(SYSTEM_PROPERTIES, "re");
+    assert_string_equal(fgets(line, sizeof line, stream), "platform_oem 0\n");
+    assert_int_equal(ftell(stream), strlen(line));
+    assert_int_equal(fseek(stream, -6, SEEK_END), 0);
+    assert_string_equal(fgets(line, sizeof line, stream), "rev 0\n");
+    assert_int_equal(fgetc(stream), EOF);
+    assert_int_equal(fseek(stream, -1000, SEEK_CUR), -1);
+    assert_int_equal(fputc('x', stream), EOF);
+    assert_int_equal(fclose(stream), 0);
+
+    FOR_EACH (name, "fileno", "fileno_unlocked") {
+        stream = fopen(SYSTEM_PROPERTIES, "re");
+        int fd = FUNCTION(name, int, FILE *)(stream);
+        assert_int_equal(fcntl(fd, F_GETFD), FD_CLOEXEC);
+        assert_int_equal(read(fd, line, strlen("platform_")), strlen("platform_"));
+        assert_string_equal(fgets(line, sizeof line, stream), "oem 0\n");
+        assert_int_equal(fclose(stream), 0);
+        assert_fails(close(fd), EBADF);
+    }
+    FOR_EACH (path, INITSTATE, "/proc/self/status") {
+        stream = fopen(SYSTEM_PROPERTIES, "r");
+        assert_int_equal(fgetc(stream), 'p');
+        assert_ptr_equal(freopen(path, "r", stream), stream);
+        assert_int_equal(fgetc(stream), strcmp(path, INITSTATE) == 0 ? 'l' : 'N');
+        assert_int_equal(fclose(stream), 0);
     }
 }
 
@@ -185,6 +221,18 @@ TEST(realpath_and_readlink)
     assert_fails(readlink("/dev/kfd", path, sizeof path), EINVAL);
 }
 
+/* As systemd's libraries resolve paths. */
+TEST(a_link_can_be_opened_itself)
+{
+    char target[64] = "";
+    struct stat status;
+    int fd = open("/sys/class/kfd/kfd", O_PATH | O_NOFOLLOW);
+    assert_true(fstat(fd, &status) == 0 && S_ISLNK(status.st_mode));
+    assert_int_equal(readlinkat(fd, "", target, sizeof target), status.st_size);
+    assert_string_equal(target, "../../devices/virtual/kfd/kfd");
+    close(fd);
+}
+
 TEST(proc_shows_what_was_opened)
 {
     FOR_EACH (path, "/dev/kfd", RENDER_NODE, "/dev/dri", INITSTATE) {
@@ -224,9 +272,18 @@ TEST(the_working_directory_may_be_emulated)
     assert_int_equal(chdir("/"), 0);
 }
 
+static int count_descriptors(void)
+{
+    int count = 0;
+    for (int fd = 0; fd < 1024; fd++)
+        count += fcntl(fd, F_GETFD) >= 0;
+    return count;
+}
+
 TEST(a_spawned_child_starts_in_emulated_files)
 {
     posix_spawn_file_actions_t actions;
+    int descriptors = count_descriptors();
     posix_spawn_file_actions_init(&actions);
     assert_int_equal(posix_spawn_file_actions_addopen(&actions, 0, INITSTATE, O_RDONLY, 0), 0);
     assert_int_equal(posix_spawn_file_actions_addchdir_np(&actions, "/dev/dri"), 0);
@@ -236,6 +293,30 @@ TEST(a_spawned_child_starts_in_emulated_files)
     assert_int_equal(posix_spawnp(&child, "sh", &actions, NULL, command, environ), 0);
     assert_int_equal(wait_for(child), 0);
     posix_spawn_file_actions_destroy(&actions);
+
+    int directory = open("/dev/dri", O_RDONLY);
+    posix_spawn_file_actions_init(&actions);
+    assert_int_equal(posix_spawn_file_actions_addopen(&actions, 0, INITSTATE, O_RDONLY, 0), 0);
+    assert_int_equal(posix_spawn_file_actions_addfchdir_np(&actions, directory), 0);
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(posix_spawnp(&child, "sh", &actions, NULL, command, environ), 0);
+        assert_int_equal(wait_for(child), 0);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    close(directory);
+    assert_int_equal(count_descriptors(), descriptors);
+}
+
+TEST(files_open_under_any_limit_on_file_size)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        char text[8] = "";
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0});
+        _exit(read(open(INITSTATE, O_RDONLY), text, sizeof text) < 0 ||
+              strcmp(text, "live\n") != 0);
+    }
+    assert_int_equal(wait_for(child), 0);
 }
 
 TEST(file_systems_and_attributes)
@@ -254,6 +335,14 @@ TEST(file_systems_and_attributes)
     assert_int_equal(pathconf(TOPOLOGY, _PC_NAME_MAX), NAME_MAX);
     assert_true(llistxattr("/dev/kfd", NULL, 0) >= 0);
     assert_true(lgetxattr("/dev/kfd", "user.none", NULL, 0) == -1 && errno != ENOENT);
+}
+
+TEST(a_watch_is_accepted)
+{
+    int watcher = inotify_init1(IN_NONBLOCK);
+    assert_true(inotify_add_watch(watcher, "/dev/dri", IN_CREATE | IN_ONLYDIR) >= 0);
+    assert_fails(inotify_add_watch(watcher, "/dev/dri/missing", IN_CREATE), ENOENT);
+    close(watcher);
 }
 
 TEST(success_keeps_errno)
@@ -303,16 +392,20 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_open),
         cmocka_unit_test(every_fopen),
+        cmocka_unit_test(a_stream_in_the_topology_is_like_any_other),
         cmocka_unit_test(every_stat),
         cmocka_unit_test(every_spelling),
         cmocka_unit_test(wrong_paths_fail_as_in_the_kernel),
         cmocka_unit_test(descriptors_of_directories_lead_in_and_out),
         cmocka_unit_test(a_users_link_leads_in),
         cmocka_unit_test(realpath_and_readlink),
+        cmocka_unit_test(a_link_can_be_opened_itself),
         cmocka_unit_test(proc_shows_what_was_opened),
         cmocka_unit_test(the_working_directory_may_be_emulated),
         cmocka_unit_test(a_spawned_child_starts_in_emulated_files),
+        cmocka_unit_test(files_open_under_any_limit_on_file_size),
         cmocka_unit_test(file_systems_and_attributes),
+        cmocka_unit_test(a_watch_is_accepted),
         cmocka_unit_test(success_keeps_errno),
         cmocka_unit_test(bad_pointers_give_efault),
     };

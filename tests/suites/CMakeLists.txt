@@ -1,5 +1,10 @@
-foreach(suite miopen_gtest MIOpenDriver rocRAND rocBLAS)
+# Only the suites that the rocm7 root has from the start: a test installs nothing.
+foreach(suite miopen_gtest MIOpenDriver)
   add_test(NAME suites.${suite} COMMAND ${PROJECT_SOURCE_DIR}/tools/suites --quick --suite ${suite})
   set_tests_properties(suites.${suite} PROPERTIES LABELS suites TIMEOUT 1200 SKIP_RETURN_CODE 77
     ENVIRONMENT KMD_BUILD_DIR=${PROJECT_BINARY_DIR})
 endforeach()
+
+add_test(NAME suites.runner
+  COMMAND ${PROJECT_SOURCE_DIR}/tests/clients/run ${CMAKE_CURRENT_SOURCE_DIR}/test_runner.py)
+set_tests_properties(suites.runner PROPERTIES LABELS suites SKIP_RETURN_CODE 77)

@@ -1,66 +1,71 @@
-"""Runs a googletest program to its end, past cases that crash or hang."""
+"""Runs a googletest program to its end, past cases that crash, hang or fill the memory."""
 
-import os
 import re
-import select
-import signal
-import subprocess
 import tempfile
-from typing import IO, Iterator
+from typing import IO
 
-PASSED, FAILED, SKIPPED, TIMED_OUT = OUTCOMES = ("passed", "failed", "skipped", "timed out")
-Outcomes = dict[str, str]
+from outcome import FAILED, PASSED, SKIPPED, STOPPED, Outcome, Outcomes
+from supervisor import Caps, Stopped, Supervised
 
 VERDICTS = {"OK": PASSED, "FAILED": FAILED, "SKIPPED": SKIPPED}
 # Not anchored: a case's own output need not end its line.
 MARKER = re.compile(r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+)")
+NO_CASE = "(outside any case)"
 
 
-def output_lines(process: "subprocess.Popen[bytes]", patience: float) -> Iterator[str]:
-    """Raises TimeoutError once the process has been silent for that many seconds."""
-    assert process.stdout
-    rest = b""
-    while select.select([process.stdout], [], [], patience)[0]:
-        chunk = os.read(process.stdout.fileno(), 1 << 16)
-        if not chunk:
-            yield rest.decode(errors="replace")
-            return
-        *lines, rest = (rest + chunk).split(b"\n")
-        yield from (line.decode(errors="replace") for line in lines)
-    raise TimeoutError
-
-
-def run_once(command: list[str], patience: float, outcomes: Outcomes, log: IO[str]) -> bool:
-    """Adds the outcomes of one process. Returns whether it stopped in a case."""
+def run_once(command: list[str], caps: Caps, log: IO[str]) -> tuple[Outcomes, bool]:
+    """The outcomes of one process, and whether it ended in the middle of a case."""
+    outcomes: Outcomes = {}
     current = None
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT, start_new_session=True) as process:
+    output: list[str] = []
+
+    def end_abnormally(verdict: str, reason: str) -> None:
+        print(reason, file=log)
+        outcomes[current or NO_CASE] = Outcome(verdict, "\n".join([*output, reason]))
+
+    with Supervised(command, caps) as program:
         try:
-            for line in output_lines(process, patience):
+            for line in program.lines():
                 print(line, file=log)
+                output.append(line)
                 marker = MARKER.search(line)
                 if marker and marker[1] == "RUN":
-                    current = marker[2]
+                    current, output = marker[2], []
+                    program.restart_clock()
                 elif marker and marker[2] == current:
-                    outcomes[marker[2]] = VERDICTS[marker[1]]
-                    current = None
+                    outcomes[marker[2]] = Outcome(VERDICTS[marker[1]], "\n".join(output))
+                    current, output = None, []
+                    program.restart_clock()
             # 1 is googletest's own status after a failed case.
-            if current or process.wait() not in (0, int(FAILED in outcomes.values())):
-                outcomes[current or "(outside any case)"] = FAILED
-        except TimeoutError:
-            outcomes[current or "(outside any case)"] = TIMED_OUT
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-    return current is not None
+            any_failed = any(outcome.verdict == FAILED for outcome in outcomes.values())
+            if current or program.process.returncode not in (0, int(any_failed)):
+                end_abnormally(FAILED, f"ended with status {program.process.returncode}")
+        except Stopped as cap:
+            end_abnormally(STOPPED, str(cap))
+    return outcomes, current is not None
 
 
-def run(command: list[str], pattern: str, patience: float, log: IO[str]) -> Outcomes:
-    """Runs the cases that match a googletest filter."""
+def run(command: list[str], pattern: str, caps: Caps, log: IO[str]) -> Outcomes:
+    """Runs the cases that match a googletest filter, in as few processes as they allow."""
     outcomes: Outcomes = {}
     wanted, _, unwanted = pattern.partition("-")
-    while True:
+    interrupted = True
+    while interrupted:
         with tempfile.NamedTemporaryFile("w") as flags:
             print(f"--gtest_filter={wanted}-{':'.join([unwanted, *outcomes])}", file=flags, flush=True)
-            if not run_once([*command, f"--gtest_flagfile={flags.name}"], patience, outcomes, log):
-                return outcomes or {"(no case matched)": FAILED}
+            more, interrupted = run_once([*command, f"--gtest_flagfile={flags.name}"], caps, log)
+        outcomes |= more
+    return outcomes or {"(no case matched)": Outcome(FAILED)}
+
+
+def run_alone(command: list[str], case: str, caps: Caps, log: IO[str]) -> Outcome:
+    """Runs one case in a process of its own, whose start and end count as part of the case."""
+    outcomes, _ = run_once([*command, f"--gtest_filter={case}"], caps, log)
+    return outcomes.get(NO_CASE) or outcomes.get(case) or Outcome(FAILED, "it did not run")
+
+
+def cases_in(listing: str) -> list[str]:
+    """The names in the output of --gtest_list_tests, without the disabled ones."""
+    names = [suite + case for suite, cases in re.findall(r"^(\S+\.).*\n((?:  .*\n)+)", listing, re.M)
+             for case in re.findall(r"^  (\S+)", cases, re.M)]
+    return [name for name in names if "DISABLED_" not in name]

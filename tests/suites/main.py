@@ -1,18 +1,21 @@
-"""Runs the test suites of MIOpen, rocRAND and rocBLAS on emulated GPUs, and counts the outcomes."""
+"""Runs ROCm's own test suites on emulated GPUs, and prints the table of docs/suites.md."""
 
 import argparse
 import os
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 from excuses import excuse_for
-from gtest import FAILED, OUTCOMES, TIMED_OUT
-from suites import SUITES, Job
+from outcome import FAILED, STOPPED, VERDICTS, Outcome, Outcomes
+from suites import HERE, SUITES, Job
+from supervisor import Caps
 
 LOGS = Path(os.environ["KMD_BUILD_DIR"]) / "suites"
-ROW = "{:<14}{:<12}{:>8}{:>8}{:>9}{:>11}{:>8}{:>8}"
+# The suites that are not part of the rocm7 root until they are first run.
+ON_REQUEST = os.environ["KMD_SUITES_ON_REQUEST"].split()
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -20,47 +23,67 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true", help="run only the part that CI runs")
     parser.add_argument("--suite", action="append", choices=SUITES, help="only this; may be repeated")
     parser.add_argument("--profile", action="append", help="this GPU instead; may be repeated")
+    parser.add_argument("--case", metavar="PATTERN", help="the cases that match this, such as '*IPC*'")
     parser.add_argument("--timeout", type=float, default=600, metavar="SECONDS",
-                        help="end a case that is silent for this long (default: %(default)s)")
+                        help="stop a case that takes this long (default: %(default)s)")
+    parser.add_argument("--memory", type=float, default=6, metavar="GIB",
+                        help="stop a case that holds this much memory (default: %(default)s)")
     parser.add_argument("--cache", type=Path, metavar="DIRECTORY",
                         help="keep the kernels that MIOpen compiles here, for later runs")
     return parser.parse_args()
 
 
-def processor_seconds() -> float:
-    return sum(os.times()[:4])
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def run(name: str, profile: str, options: argparse.Namespace) -> bool:
-    start, processor_start = time.monotonic(), processor_seconds()
-    log_path = LOGS / f"{name}-{Path(profile).stem}.log"
-    with tempfile.TemporaryDirectory() as directory, open(log_path, "w", buffering=1) as log:
+def log_path(name: str, profile: str) -> Path:
+    return LOGS / f"{name}-{Path(profile).stem}.log"
+
+
+def run(name: str, profile: str, options: argparse.Namespace) -> Outcomes:
+    """Runs a suite on a GPU, and prints its row."""
+    suite, start = SUITES[name], time.monotonic()
+    caps = Caps(options.timeout, options.memory)
+    with tempfile.TemporaryDirectory() as directory, open(log_path(name, profile), "w", buffering=1) as log:
         if options.cache:
             options.cache.mkdir(parents=True, exist_ok=True)
             Path(directory, ".cache").symlink_to(options.cache.resolve())
-        outcomes = SUITES[name].run(Job(profile, options.quick, options.timeout, Path(directory), log))
-    counts = [list(outcomes.values()).count(outcome) for outcome in OUTCOMES]
-    print(ROW.format(name, profile, *counts, round(time.monotonic() - start),
-                     round(processor_seconds() - processor_start)), flush=True)
+        job = Job(profile, options.quick, options.case, caps, Path(directory), log)
+        outcomes = suite.run(job) or {"(no case matched)": Outcome(FAILED)}
+    verdicts = [outcome.verdict for outcome in outcomes.values()]
+    print_row(f"`{name}`", f"`{profile}`", *map(verdicts.count, VERDICTS),
+              f"{time.monotonic() - start:.0f} s")
+    return outcomes
 
-    excuses = {case: excuse_for(name, profile, case)
-               for case, outcome in outcomes.items() if outcome in (FAILED, TIMED_OUT)}
-    for case, excuse in excuses.items():
-        print(f"  {outcomes[case]}: {case}" + (f" (known: {excuse})" if excuse else ""))
+
+def explain(name: str, profile: str, outcomes: Outcomes) -> bool:
+    """Lists the cases that failed or were stopped. Returns whether each has a known reason."""
+    excuses = {case: excuse_for(name, profile, case, outcome.output)
+               for case, outcome in outcomes.items() if outcome.verdict in (FAILED, STOPPED)}
     if excuses:
-        print(f"  see {log_path}", flush=True)
+        print(f"\n{name} on {profile}, from {log_path(name, profile)}:")
+    for case, excuse in excuses.items():
+        print(f"  {outcomes[case].verdict}: {case}" + (f" (known: {excuse})" if excuse else ""))
     return all(excuses.values())
 
 
 def main() -> int:
     options = parse_arguments()
+    names = options.suite or list(SUITES)
+    large = [name for name in names if name in ON_REQUEST]
+    if large and subprocess.run([HERE.parents[1] / "tools/setup", *large], check=False).returncode:
+        return 1
+
     LOGS.mkdir(parents=True, exist_ok=True)
-    print(ROW.format("suite", "profile", *OUTCOMES, "wall s", "CPU s"), flush=True)
-    results = []
-    for name in options.suite or SUITES:
+    print_row("Suite", "Profile", *map(str.capitalize, VERDICTS), "Wall time")
+    print("|---|---|" + "--:|" * (len(VERDICTS) + 1), flush=True)
+    runs = []
+    for name in names:
         usual = SUITES[name].quick_profiles if options.quick else SUITES[name].profiles
-        results += [run(name, profile, options) for profile in options.profile or usual]
-    return 0 if all(results) else 1
+        runs += [(name, profile, run(name, profile, options)) for profile in options.profile or usual]
+    explained = [explain(*finished) for finished in runs]
+    return 0 if all(explained) else 1
 
 
 if __name__ == "__main__":

@@ -1,14 +1,15 @@
-"""Picks the small cases out of rocblas-test's table of 1.6 million, which is slow to read whole."""
+"""Picks the small cases out of rocblas-test's table of 1.5 million, which is slow to read whole."""
 
 import mmap
 import random
 import struct
 import sys
 from collections import defaultdict
+from glob import glob
 
-TABLE = "/usr/share/librocblas4-tests/data/rocblas_gtest.data"
-# The table is an array of rocBLAS 4.4's struct Arguments. A sample of one comes first, between tags.
-RECORD = struct.Struct("<64s64x64s152x3q104xi100x")  # function, category, M, N, K, a_type
+[TABLE] = glob("/usr/share/librocblas*-tests/data/rocblas_gtest.data")
+# The table is an array of rocBLAS 5.2's struct Arguments. A sample of one comes first, between tags.
+RECORD = struct.Struct("<64s64x64s152x3q112xi92x")  # function, category, M, N, K, a_type
 HEADER_SIZE = 8 + RECORD.size + 8
 TYPES = (150, 151, 152, 154, 155, 160, 168)  # f16, f32, f64, complex f32 and f64, i8, bf16
 
@@ -26,7 +27,7 @@ def write_selection(path: str, limit: int) -> None:
     with open(TABLE, "rb") as file, open(path, "wb") as selection:
         table = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
         if table[HEADER_SIZE - 8:HEADER_SIZE] != b"ROCblas\0":
-            sys.exit(f"{TABLE} is not laid out as in rocBLAS 4.4")
+            sys.exit(f"{TABLE} is not laid out as in rocBLAS 5.2")
         groups = defaultdict(list)
         for offset in range(HEADER_SIZE, len(table), RECORD.size):
             function, category, m, n, k, kind = RECORD.unpack_from(table, offset)

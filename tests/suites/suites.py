@@ -2,16 +2,26 @@
 
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO, Callable
 
 import gtest
-from gtest import Outcomes
+from outcome import FAILED, PASSED, STOPPED, Outcome, Outcomes
+from supervisor import Caps, Stopped, Supervised
 
 HERE = Path(__file__).resolve().parent
 STACK = str(HERE.parents[1] / "tools/stack")
-PROGRAMS = "/usr/libexec/rocm"
+
+
+def in_stack(*command: str) -> str:
+    """The output of a command in the rocm7 root, with no GPU."""
+    return subprocess.check_output([STACK, "rocm7", *command], text=True)
+
+
+def directory_of(program: str) -> str:
+    return os.path.dirname(in_stack("which", program))
 
 
 @dataclass
@@ -20,64 +30,83 @@ class Job:
 
     profile: str
     quick: bool
-    patience: float  # seconds
+    only: str | None  # a shell pattern that further limits the cases
+    caps: Caps
     directory: Path  # temporary, and the programs' home, so that no cache is shared
     log: IO[str]
 
     def command(self, *arguments: str) -> list[str]:
-        return [STACK, "--profile", self.profile, "sid", f"HOME={self.directory}", *arguments]
+        return [STACK, "--profile", self.profile, "rocm7", f"HOME={self.directory}", *arguments]
+
+    def wants(self, case: str) -> bool:
+        return fnmatchcase(case, self.only or "*")
 
     def gtest(self, pattern: str, *arguments: str) -> Outcomes:
-        return gtest.run(self.command(*arguments), pattern, self.patience, self.log)
+        return gtest.run(self.command(*arguments), self.only or pattern, self.caps, self.log)
 
 
 def miopen_gtest(job: Job) -> Outcomes:
-    patterns = ["Smoke/GPU_UnitTestConvSolverDirectNaive*", "Smoke/GPU_UnitTestConvSolverOclDirectFwd*",
+    patterns = ["Smoke/GPU_UnitTestConvSolverDirectNaive*", "Smoke/GPU_UnitTestConvSolverGemm*",
                 "Smoke/GPU_VecAddTest*", "Smoke/GPU_unaryTensorOps*", "GPU_SoftmaxFind20*"]
     if job.quick:
         patterns = ["Smoke/GPU_UnitTestConvSolverDirectNaiveFwd_FP32*", "GPU_SoftmaxFind20_FP16*",
-                    "Smoke/GPU_UnitTestConvSolverOclDirectFwdFwd_FP16*"]
-    return job.gtest(":".join(patterns), f"{PROGRAMS}/libmiopen1-tests/miopen_gtest")
+                    "Smoke/GPU_UnitTestConvSolverGemmFwdRestFwd_FP16*"]
+    return job.gtest(":".join(patterns), "miopen_gtest")
+
+
+def verify_convolution(job: Job, kind: str, direction: str) -> Outcome:
+    shape = "-n 2 -c 8 -H 14 -W 14 -k 16 -y 3 -x 3 -p 1 -q 1".split()
+    # Debian's MIOpen lacks the assembly kernels.
+    command = job.command("MIOPEN_DRIVER_USE_GPU_REFERENCE=0", "MIOPEN_DEBUG_GCN_ASM_KERNELS=0",
+                          "MIOpenDriver", kind, *shape, "-F", direction, "-i", "1", "-V", "1")
+    with Supervised(command, job.caps) as program:
+        try:
+            output = "\n".join(program.lines())
+            verified = program.process.returncode == 0 and "Verifies OK on CPU reference" in output
+            outcome = Outcome(PASSED if verified else FAILED, output)
+        except Stopped as cap:
+            outcome = Outcome(STOPPED, str(cap))
+    print(*command, "\n", outcome.output, file=job.log)
+    return outcome
 
 
 def miopen_driver(job: Job) -> Outcomes:
-    shape = "-n 2 -c 8 -H 14 -W 14 -k 16 -y 3 -x 3 -p 1 -q 1".split()
+    kinds = ["conv"] if job.quick else ["conv", "convfp16", "convbfp16"]
     directions = {"forward": "1", "backward-data": "2", "backward-weights": "4"}
-    # rocBLAS ends the process on a GPU that it was not built for.
-    has_gemm = int(job.profile in PREBUILT_PROFILES)
-    outcomes = {}
-    for kind in ["conv"] if job.quick else ["conv", "convfp16", "convbfp16"]:
-        for direction, flag in directions.items():
-            command = job.command("MIOPEN_DRIVER_USE_GPU_REFERENCE=0", f"MIOPEN_DEBUG_CONV_GEMM={has_gemm}",
-                                  f"{PROGRAMS}/libmiopen1-tests/MIOpenDriver", kind, *shape,
-                                  "-F", flag, "-i", "1", "-V", "1")
-            try:
-                result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                                        text=True, errors="replace", timeout=job.patience)
-            except subprocess.TimeoutExpired:
-                outcomes[f"{kind}.{direction}"] = gtest.TIMED_OUT
-                continue
-            print(*command, "\n", result.stdout, file=job.log)
-            verified = result.returncode == 0 and "Verifies OK on CPU reference" in result.stdout
-            outcomes[f"{kind}.{direction}"] = gtest.PASSED if verified else gtest.FAILED
-    return outcomes
+    return {f"{kind}.{name}": verify_convolution(job, kind, flag)
+            for kind in kinds for name, flag in directions.items() if job.wants(f"{kind}.{name}")}
 
 
 def rocrand(job: Job) -> Outcomes:
     patterns = ["kernel_philox4x32_10"] if job.quick else ["basic", "generate", "generate_*", "kernel_*"]
-    listing = "ls " + " ".join(f"{PROGRAMS}/librocrand1-tests/test_rocrand_{name}" for name in patterns)
-    programs = subprocess.check_output([STACK, "sid", "sh", "-c", listing], text=True).split()
-    return {f"{os.path.basename(program)} {case}": outcome
+    programs = [name for name in in_stack("ls", directory_of("test_rocrand_basic")).split()
+                if any(fnmatchcase(name, f"test_rocrand_{pattern}") for pattern in patterns)]
+    return {f"{program} {case}": outcome
             for program in programs for case, outcome in job.gtest("*", program).items()}
 
 
 def rocblas(job: Job) -> Outcomes:
     table = str(job.directory / "cases.data")
-    subprocess.check_call([STACK, "sid", "python3", str(HERE / "rocblas_cases.py"), table,
-                           "8" if job.quick else "200"])
+    in_stack("python3", str(HERE / "rocblas_cases.py"), table, "8" if job.quick else "200")
     # Its own signal handler would go on after a GPU fault, on a queue that has stopped.
     return job.gtest("*", "GTEST_LISTENER=PASS_LINE_IN_LOG", "ROCBLAS_TEST_NO_SIGACTION=1",
-                     f"{PROGRAMS}/librocblas4-tests/rocblas-test", "--data", table)
+                     "rocblas-test", "--data", table)
+
+
+def rocrtst_caps(job: Job, case: str) -> Caps:
+    # Its four threads take turns by spinning, so with fewer CPUs it would run for hours.
+    if "Queue_CAS_Write_Index" in case and len(os.sched_getaffinity(0)) < 4:
+        return replace(job.caps, seconds=min(job.caps.seconds, 10))
+    return job.caps
+
+
+def rocrtst(job: Job) -> Outcomes:
+    command = job.command(f"ROCRTST_KERNELS_PATH={directory_of('rocrtst64')}", "rocrtst64")
+    cases = gtest.cases_in(in_stack("rocrtst64", "--gtest_list_tests"))
+    if job.quick:
+        cases = [case for case in cases if case.startswith("rocrtstNeg.")]
+    return {case: gtest.run_alone(command, case, rocrtst_caps(job, case), job.log)
+            for case in filter(job.wants, cases)}
 
 
 @dataclass
@@ -87,13 +116,12 @@ class Suite:
     quick_profiles: list[str]
 
 
-MIOPEN_PROFILES = ["mi300x", "rx7900xtx", "strix-halo", "rx9070xt"]
-# Debian builds these two libraries for no newer GPU.
-PREBUILT_PROFILES = ["mi210", "rx6800xt", "rx7900xtx"]
+PROFILES = ["mi300x", "rx7900xtx", "strix-halo", "rx9070xt"]
 
 SUITES = {
-    "miopen_gtest": Suite(miopen_gtest, MIOPEN_PROFILES, ["mi300x", "rx9070xt"]),
-    "MIOpenDriver": Suite(miopen_driver, MIOPEN_PROFILES, ["mi300x"]),
-    "rocRAND": Suite(rocrand, PREBUILT_PROFILES, ["mi210", "rx6800xt"]),
-    "rocBLAS": Suite(rocblas, PREBUILT_PROFILES, ["mi210", "rx7900xtx"]),
+    "miopen_gtest": Suite(miopen_gtest, PROFILES, ["mi300x", "rx9070xt"]),
+    "MIOpenDriver": Suite(miopen_driver, PROFILES, ["mi300x"]),
+    "rocRAND": Suite(rocrand, ["mi300x", "rx6800xt", "rx9070xt"], ["mi300x", "rx6800xt"]),
+    "rocBLAS": Suite(rocblas, ["mi300x", "rx7900xtx", "rx9070xt"], ["mi300x", "rx7900xtx"]),
+    "rocrtst": Suite(rocrtst, ["mi300x", "rx7900xtx"], ["mi300x"]),
 }

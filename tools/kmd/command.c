@@ -32,6 +32,12 @@ char *format_text(const char *format, ...)
     return text;
 }
 
+const char *setting(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value ? value : NULL;
+}
+
 struct machine *select_machine(const struct invocation *invocation, struct profile_error *error)
 {
     if (invocation->gpus) {

@@ -40,6 +40,12 @@ bool complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Like asprintf, but exits when there is no memory. */
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The value of an environment variable, or NULL if it is unset or empty. */
+const char *setting(const char *variable);
+
+/* Makes the programs that this process execs load the library. Complains if it cannot. */
+bool preload_library(void);
+
 /*
  * Puts --profile and --gpus in the environment, and loads the machine that the library would load
  * with it. Returns NULL and fills error on failure.

@@ -1,11 +1,12 @@
 /* kmd doctor: would a ROCm program, started here, see the emulated GPU? */
 #include "tools/kmd/command.h"
 
+#include "kmd/base/temporary_directory.h"
 #include "kmd/base/util.h"
 #include "kmd/profile/json.h"
 #include "kmd/profile/target.h"
 #include "kmd/profile/text.h"
-#include "kmd/sysfs/tree.h"
+#include "tools/kmd/trial.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -48,13 +49,14 @@ static void print_finding(struct examination *examination, const char *check, co
     putchar('}');
 }
 
-static void examine_library(struct examination *examination)
+static bool examine_library(struct examination *examination)
 {
     char *library = installed_path("lib/libkmd.so");
+    bool is_there = access(library, R_OK) == 0;
     print_finding(examination, "library", library,
-                  access(library, R_OK) == 0 ? NULL
-                                             : "It is missing: keep bin/ and lib/ together.");
+                  is_there ? NULL : "It is missing: keep bin/ and lib/ together.");
     free(library);
+    return is_there;
 }
 
 static struct machine *examine_profile(struct examination *examination,
@@ -71,12 +73,21 @@ static struct machine *examine_profile(struct examination *examination,
                                machine->gpu_count == 1 ? "" : "s", machine->gpus[0].card.name);
     print_finding(examination, "profile", detail, NULL);
     free(detail);
-
-    char *root = sysfs_tree_root(machine, &error);
-    print_finding(examination, "sysfs", root ? root : error.message,
-                  root ? NULL : "Set TMPDIR to a writable directory with free space.");
-    free(root);
     return machine;
+}
+
+static void examine_device(struct examination *examination)
+{
+    struct trial_report report = trial_run();
+    const char *advice =
+        "Remove that cause; containers.md in the manual says what a host must allow.";
+    bool has_sysfs = report.outcome != TRIAL_NO_SYSFS;
+    print_finding(examination, "sysfs", has_sysfs ? KFD_TOPOLOGY " lists the GPU" : report.cause,
+                  has_sysfs ? NULL : advice);
+    if (report.outcome == TRIAL_PASSED)
+        print_finding(examination, "device", "opened /dev/kfd and ran a kernel", NULL);
+    else if (has_sysfs)
+        print_finding(examination, "device", report.cause, advice);
 }
 
 /* The loader's search comes first, then where AMD's own programs look by their RUNPATH. */
@@ -171,14 +182,19 @@ int command_doctor(const struct invocation *invocation)
     if (examination.json)
         fputs("{\"checks\": [", stdout);
 
-    examine_library(&examination);
+    bool has_library = examine_library(&examination);
     struct machine *machine = examine_profile(&examination, invocation);
+    if (has_library && machine)
+        examine_device(&examination);
     struct runtime runtime = examine_runtime(&examination, invocation->runtime);
     if (machine && runtime.image)
         examine_targets(&examination, machine, &runtime);
     if (getenv("HSA_OVERRIDE_GFX_VERSION"))
         print_finding(&examination, "environment", "HSA_OVERRIDE_GFX_VERSION is set",
                       "Unset it: the runtime would load code for another GPU than the profile's.");
+    if (!writable_temporary_directory())
+        print_finding(&examination, "temporary", "no temporary directory is writable",
+                      "Set TMPDIR to one that is: HIP and OpenCL compile kernels as they start.");
 
     if (examination.json)
         printf("\n], \"ok\": %s}\n", examination.is_healthy ? "true" : "false");

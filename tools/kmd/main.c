@@ -3,6 +3,7 @@
 
 #include "kmd/base/util.h"
 #include "kmd/profile/text.h"
+#include "tools/kmd/trial.h"
 
 #include <dlfcn.h>
 #include <getopt.h>
@@ -28,7 +29,7 @@ static const struct subcommand subcommands[] = {
     {"check", command_check, "gj", 1, INT_MAX, " FILE...", "say whether profiles are valid"},
     {"capture", command_capture, "rsj", 0, 0, "", "print a profile of a real machine"},
     {"export", command_export, "pg", 1, 1, " DIRECTORY", "write the emulated files to a directory"},
-    {"doctor", command_doctor, "pgRj", 0, 0, "", "check that the ROCm runtime suits the profile"},
+    {"doctor", command_doctor, "pgRj", 0, 0, "", "check that ROCm programs can run here"},
 };
 
 static const struct {
@@ -179,6 +180,8 @@ static int dispatch(int count, char **words)
         puts("kmd " KMD_VERSION);
         return EXIT_SUCCESS;
     }
+    if (strcmp(first, TRIAL_ARGUMENT) == 0)
+        return trial_main();
     /* rocjitsu's command line is that of run, without the word. */
     if (first[0] == '-')
         return invoke(&subcommands[0], count, words);

@@ -1,8 +1,8 @@
 /* The calls that would alter the tree. They fail as they do on sysfs for a normal user. */
 #include "kmd/base/descriptor.h"
-#include "kmd/preload/host.h"
 #include "kmd/preload/next.h"
 #include "kmd/preload/route.h"
+#include "kmd/preload/stand_in.h"
 #include "kmd/preload/watch.h"
 
 /* The errors for a file that exists and for one that does not. */
@@ -21,16 +21,13 @@ static bool permit(struct route *route, int dirfd, const char **path, bool follo
                    struct refusal refusal)
 {
     route_path(route, dirfd, *path, follow);
-    struct stat status;
-    if (route->kind == ROUTE_ERROR)
-        errno = route->error;
-    else if (route_is_emulated(route))
-        errno = host_lstat(route->real, &status) == 0
-                    ? refusal.if_present
-                    : route_error_if_absent(route, refusal.if_absent);
-    else
+    if (route->real)
         *path = route->real;
-    return route->kind == ROUTE_HOST || route->kind == ROUTE_DETOUR;
+    else if (route->kind == ROUTE_ERROR)
+        errno = route->lacks_only_name ? refusal.if_absent : route->error;
+    else
+        errno = refusal.if_present;
+    return route->real;
 }
 
 #define WRAP_CHANGE(name, parameters, arguments, dirfd, follow, refusal)                           \
@@ -60,6 +57,21 @@ WRAP_CHANGE(symlink, (const char *target, const char *path), (target, path), AT_
             creation)
 WRAP_CHANGE(symlinkat, (const char *target, int dirfd, const char *path), (target, dirfd, path),
             dirfd, false, creation)
+
+/* Programs built before glibc 2.33 call these two. */
+EXPORT int __xmknod(int version, const char *path, mode_t mode, dev_t *device)
+{
+    (void)version;
+    return change_needs_route(AT_FDCWD, path) ? mknod_routed(path, mode, *device)
+                                              : NEXT(mknod)(path, mode, *device);
+}
+
+EXPORT int __xmknodat(int version, int dirfd, const char *path, mode_t mode, dev_t *device)
+{
+    (void)version;
+    return change_needs_route(dirfd, path) ? mknodat_routed(dirfd, path, mode, *device)
+                                           : NEXT(mknodat)(dirfd, path, mode, *device);
+}
 
 WRAP_CHANGE(unlink, (const char *path), (path), AT_FDCWD, false, needs_write)
 WRAP_CHANGE(unlinkat, (int dirfd, const char *path, int flags), (dirfd, path, flags), dirfd, false,
@@ -131,11 +143,11 @@ WRAP_TWO_PATHS(renameat2,
 
 EXPORT int fchmod(int fd, mode_t mode)
 {
-    return descriptor_device(fd) || is_open_in_tree(fd) ? fail_with(EPERM) : NEXT(fchmod)(fd, mode);
+    return descriptor_device(fd) || is_stand_in(fd) ? fail_with(EPERM) : NEXT(fchmod)(fd, mode);
 }
 
 EXPORT int fchown(int fd, uid_t user, gid_t group)
 {
-    return descriptor_device(fd) || is_open_in_tree(fd) ? fail_with(EPERM)
-                                                        : NEXT(fchown)(fd, user, group);
+    return descriptor_device(fd) || is_stand_in(fd) ? fail_with(EPERM)
+                                                    : NEXT(fchown)(fd, user, group);
 }

@@ -1,4 +1,5 @@
 /* What programs do with an open device: ioctl, mmap, lseek, and the calls that close it. */
+#include "kmd/base/address_limit.h"
 #include "kmd/base/util.h"
 #include "kmd/gpu/share.h"
 #include "kmd/preload/device.h"
@@ -42,7 +43,21 @@ static int map_device(struct device_file *file, struct map_request *request)
 /* Only a process that has opened a device pays for the look. */
 static bool is_dmabuf(int fd, struct range *extent)
 {
-    return gpu_system_current() && dmabuf_extent(fd, extent);
+    struct dmabuf dmabuf;
+    if (!gpu_system_current() || !dmabuf_describe(fd, &dmabuf))
+        return false;
+    *extent = dmabuf.extent;
+    return true;
+}
+
+static void note_mapping(void *address, size_t length, bool maps_dmabuf)
+{
+    struct gpu_system *system = gpu_system_current();
+    if (!system)
+        return;
+    svm_note_map(&system->svm, (struct range){(uintptr_t)address, round_up(length, GPU_PAGE_SIZE)});
+    if (maps_dmabuf)
+        system->svm.device_mappings.is_incomplete = true;
 }
 
 static void *map(__typeof__(mmap) *next, void *address, size_t length, int protection, int flags,
@@ -50,21 +65,31 @@ static void *map(__typeof__(mmap) *next, void *address, size_t length, int prote
 {
     struct device_file *file = flags & MAP_ANONYMOUS ? NULL : device_file_of(fd);
     struct range buffer;
-    if (!file && !(flags & MAP_ANONYMOUS) && is_dmabuf(fd, &buffer)) {
+    bool maps_dmabuf = !file && !(flags & MAP_ANONYMOUS) && is_dmabuf(fd, &buffer);
+    if (maps_dmabuf) {
         if ((uint64_t)offset > buffer.size || length > buffer.size - (uint64_t)offset) {
             errno = EINVAL;
             return MAP_FAILED;
         }
         offset += (off_t)buffer.start;
     }
-    if (!file)
-        return next(address, length, protection, flags, fd, offset);
+    if (!file) {
+        void *result = next(address, length, protection, flags, fd, offset);
+        if (result != MAP_FAILED)
+            note_mapping(result, length, maps_dmabuf);
+        /* ROCr reserves addresses this way, and aborts with no reason given if it cannot. */
+        if (result == MAP_FAILED && protection == PROT_NONE && gpu_system_current())
+            blame_address_limit(length);
+        return result;
+    }
 
     int saved_errno = errno;
     struct map_request request = {address, length, protection, flags, offset};
     int error = map_device(file, &request);
     device_file_put(file);
     errno = error ? -error : saved_errno;
+    if (error)
+        blame_address_limit(length);
     return error ? MAP_FAILED : request.address;
 }
 

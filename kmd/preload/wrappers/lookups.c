@@ -1,4 +1,4 @@
-/* access, and the calls that need nothing but the real path. */
+/* access, and the calls that an emulated file answers as its file system does. */
 #include "kmd/preload/next.h"
 #include "kmd/preload/route.h"
 #include "kmd/preload/watch.h"
@@ -11,7 +11,7 @@
         route_path(&route, dirfd, path, follow);                                                   \
         if (route.kind == ROUTE_ERROR)                                                             \
             return fail_with(route.error);                                                         \
-        path = route.real;                                                                         \
+        path = route_host_path(&route);                                                            \
         return routed_call;                                                                        \
     }                                                                                              \
     EXPORT type name parameters                                                                    \
@@ -35,21 +35,24 @@ WRAP_PLAIN(ssize_t, listxattr, (const char *path, char *list, size_t size), (pat
            true)
 WRAP_PLAIN(ssize_t, llistxattr, (const char *path, char *list, size_t size), (path, list, size),
            false)
-WRAP_PLAIN(int, inotify_add_watch, (int fd, const char *path, uint32_t mask), (fd, path, mask),
-           !(mask & IN_DONT_FOLLOW))
+
+/* As on sysfs, no event ever comes, so the watch is put on a directory that never changes. */
+WRAP_LOOKUP(int, inotify_add_watch, (int fd, const char *path, uint32_t mask), (fd, path, mask),
+            AT_FDCWD, !(mask & IN_DONT_FOLLOW),
+            NEXT(inotify_add_watch)(fd, route.real ? route.real : "/proc/sys", mask))
 
 /* The answer for a normal user, who may write to the devices and to nothing else. */
-static int check_access(const struct route *route, int mode, int flags)
+static int check_access(const struct route *route, int mode)
 {
-    if (NEXT(faccessat)(AT_FDCWD, route->real, mode & ~W_OK, flags) < 0)
-        return -1;
-    return (mode & W_OK) && route->kind != ROUTE_DEVICE ? fail_with(EACCES) : 0;
+    int allowed =
+        R_OK | (route->kind == ROUTE_DEVICE ? W_OK : 0) |
+        (route->file.type == ENTRY_DIRECTORY || route->file.type == ENTRY_LINK ? X_OK : 0);
+    return mode & ~allowed ? fail_with(EACCES) : 0;
 }
 
 #define WRAP_ACCESS(name, parameters, arguments, dirfd, flags)                                     \
     WRAP_LOOKUP(int, name, parameters, arguments, dirfd, !((flags)&AT_SYMLINK_NOFOLLOW),           \
-                route_is_emulated(&route) ? check_access(&route, mode, flags)                      \
-                                          : NEXT(name) arguments)
+                route_is_emulated(&route) ? check_access(&route, mode) : NEXT(name) arguments)
 
 WRAP_ACCESS(access, (const char *path, int mode), (path, mode), AT_FDCWD, 0)
 WRAP_ACCESS(eaccess, (const char *path, int mode), (path, mode), AT_FDCWD, AT_EACCESS)
@@ -64,5 +67,6 @@ EXPORT long pathconf(const char *path, int name)
         return NEXT(pathconf)(path, name);
     struct route route;
     route_path(&route, AT_FDCWD, path, true);
-    return route.kind == ROUTE_ERROR ? fail_with(route.error) : NEXT(pathconf)(route.real, name);
+    return route.kind == ROUTE_ERROR ? fail_with(route.error)
+                                     : NEXT(pathconf)(route_host_path(&route), name);
 }

@@ -1,16 +1,22 @@
-/* open and its variants, and the opens that posix_spawn makes for a child. */
+/* open and its variants. */
 #include "kmd/preload/next.h"
 #include "kmd/preload/open_file.h"
+#include "kmd/preload/proc_files.h"
 #include "kmd/preload/watch.h"
 
 #include <stdarg.h>
 
-SLOW_PATH static int open_for_change(int dirfd, const char *path, int flags, mode_t mode)
+SLOW_PATH static int open_routed(int dirfd, const char *path, int flags, mode_t mode)
 {
     struct route route;
     route_path(&route, dirfd, path, open_follows_links(flags));
-    return route.kind == ROUTE_HOST ? NEXT(openat)(dirfd, path, flags, mode)
-                                    : open_route(&route, flags, mode);
+    return open_route(&route, flags, mode);
+}
+
+/* From an emulated working directory, the host would take ".." into the temporary directory. */
+static bool may_try_host_first(int dirfd, int flags)
+{
+    return open_is_lookup(flags) && !(dirfd == AT_FDCWD && is_watched(dirfd));
 }
 
 /* host_fd is what the host answered. A FIFO or a terminal must not be opened twice. */
@@ -19,7 +25,7 @@ SLOW_PATH static int reconsider_open(int host_fd, int saved_errno, int dirfd, co
 {
     struct route route;
     route_path(&route, dirfd, path, open_follows_links(flags));
-    if (route.kind == ROUTE_HOST) {
+    if (route.kind == ROUTE_HOST && !is_drm_fdinfo(&route)) {
         watch_if_near_tree(&route, host_fd);
         return host_fd;
     }
@@ -30,8 +36,8 @@ SLOW_PATH static int reconsider_open(int host_fd, int saved_errno, int dirfd, co
 }
 
 #define RETURN_OPEN(host_call, dirfd, flags, mode)                                                 \
-    if (!open_is_lookup(flags))                                                                    \
-        return change_needs_route(dirfd, path) ? open_for_change(dirfd, path, flags, mode)         \
+    if (!may_try_host_first(dirfd, flags))                                                         \
+        return change_needs_route(dirfd, path) ? open_routed(dirfd, path, flags, mode)             \
                                                : host_call;                                        \
     int saved_errno = errno;                                                                       \
     int fd = host_call;                                                                            \
@@ -72,21 +78,3 @@ SLOW_PATH static int reconsider_open(int host_fd, int saved_errno, int dirfd, co
 
 WRAP_OPEN()
 WRAP_OPEN(64)
-
-/* libc opens the file in the child, unseen, so it is given the real path. */
-EXPORT int posix_spawn_file_actions_addopen(posix_spawn_file_actions_t *actions, int fd,
-                                            const char *path, int flags, mode_t mode)
-{
-    struct route route;
-    if (change_needs_route(AT_FDCWD, path)) {
-        route_path(&route, AT_FDCWD, path, open_follows_links(flags));
-        int saved_errno = errno;
-        int error = route.kind == ROUTE_TREE ? open_refusal(&route, flags) : 0;
-        errno = saved_errno;
-        /* No driver can run between the child's clone and its exec. */
-        if (route.kind == ROUTE_DEVICE || route.kind == ROUTE_ERROR || error)
-            return route.kind == ROUTE_DEVICE ? ENXIO : error ? error : route.error;
-        path = route.real;
-    }
-    return NEXT(posix_spawn_file_actions_addopen)(actions, fd, path, flags, mode);
-}

@@ -1,5 +1,7 @@
 /* stat and its variants. Emulated files belong to root, and device nodes are character devices. */
 #include "kmd/base/descriptor.h"
+#include "kmd/gpu/share.h"
+#include "kmd/preload/file_status.h"
 #include "kmd/preload/host.h"
 #include "kmd/preload/next.h"
 #include "kmd/preload/route.h"
@@ -8,6 +10,7 @@
 #include <sys/sysmacros.h>
 
 #define DEVICE_MODE (S_IFCHR | 0666)
+#define DMABUF_MODE 0600                    /* an anonymous inode has no type */
 #define FIRST_DEVICE_INODE ((ino_t)1 << 30) /* far above what /dev hands out */
 
 /* A node and its descriptors are different files underneath, so both are made up from /dev. */
@@ -49,16 +52,45 @@ static void describe_device_x(dev_t device, struct statx *extended)
     };
 }
 
+/* Underneath, a dma-buf is the whole of a heap's file. */
+static void describe_if_dmabuf(int fd, struct stat *status)
+{
+    struct dmabuf dmabuf;
+    if (!heap_is_marked(status) || !dmabuf_describe(fd, &dmabuf))
+        return;
+    status->st_ino = dmabuf.id;
+    status->st_mode = DMABUF_MODE;
+    status->st_nlink = 1;
+    status->st_size = (off_t)dmabuf.extent.size;
+    status->st_blocks = status->st_size / S_BLKSIZE;
+}
+
+static void describe_if_dmabuf_x(int fd, struct statx *extended)
+{
+    struct stat status = {.st_ino = extended->stx_ino,
+                          .st_mode = extended->stx_mode,
+                          .st_nlink = extended->stx_nlink,
+                          .st_size = (off_t)extended->stx_size,
+                          .st_blocks = (blkcnt_t)extended->stx_blocks};
+    describe_if_dmabuf(fd, &status);
+    extended->stx_ino = status.st_ino;
+    extended->stx_mode = status.st_mode;
+    extended->stx_nlink = status.st_nlink;
+    extended->stx_size = status.st_size;
+    extended->stx_blocks = status.st_blocks;
+}
+
 static int finish_fstat(int result, int fd, struct stat *status)
 {
     if (result < 0)
         return result;
+    describe_if_dmabuf(fd, status);
     dev_t device =
         descriptor_is_marked(status->st_mode, status->st_nlink) ? descriptor_device(fd) : 0;
     if (device)
         describe_device(device, status);
-    else if ((status->st_uid || status->st_gid) && is_open_in_tree(fd))
-        status->st_uid = status->st_gid = 0;
+    else
+        describe_if_stand_in(fd, status);
     return 0;
 }
 
@@ -68,12 +100,12 @@ SLOW_PATH static int stat_routed(int dirfd, const char *path, struct stat *statu
     route_path(&route, dirfd, path, !(flags & AT_SYMLINK_NOFOLLOW));
     if (route.kind == ROUTE_ERROR)
         return fail_with(route.error);
-    if (NEXT(fstatat)(dirfd, route.real, status, flags) < 0)
+    if (NEXT(fstatat)(dirfd, route_host_path(&route), status, flags) < 0)
         return -1;
     if (route.kind == ROUTE_DEVICE)
         describe_device(route.device.number, status);
     else if (route.kind == ROUTE_TREE)
-        status->st_uid = status->st_gid = 0;
+        describe_route(&route, status);
     return 0;
 }
 
@@ -143,12 +175,13 @@ WRAP_STAT(64)
 
 static void finish_descriptor_statx(int fd, struct statx *status)
 {
+    describe_if_dmabuf_x(fd, status);
     dev_t device =
         descriptor_is_marked(status->stx_mode, status->stx_nlink) ? descriptor_device(fd) : 0;
     if (device)
         describe_device_x(device, status);
-    else if ((status->stx_uid || status->stx_gid) && is_open_in_tree(fd))
-        status->stx_uid = status->stx_gid = 0;
+    else
+        describe_if_stand_in_x(fd, status);
 }
 
 SLOW_PATH static int statx_routed(int dirfd, const char *path, int flags, unsigned mask,
@@ -158,12 +191,12 @@ SLOW_PATH static int statx_routed(int dirfd, const char *path, int flags, unsign
     route_path(&route, dirfd, path, !(flags & AT_SYMLINK_NOFOLLOW));
     if (route.kind == ROUTE_ERROR)
         return fail_with(route.error);
-    if (NEXT(statx)(dirfd, route.real, flags, mask, status) < 0)
+    if (NEXT(statx)(dirfd, route_host_path(&route), flags, mask, status) < 0)
         return -1;
     if (route.kind == ROUTE_DEVICE)
         describe_device_x(route.device.number, status);
     else if (route.kind == ROUTE_TREE)
-        status->stx_uid = status->stx_gid = 0;
+        describe_route_x(&route, status);
     return 0;
 }
 

@@ -3,26 +3,19 @@
 #include "kmd/preload/host.h"
 #include "kmd/preload/next.h"
 #include "kmd/preload/route.h"
+#include "kmd/preload/stand_in.h"
 #include "kmd/preload/watch.h"
 
 #include <linux/magic.h>
 #include <string.h>
 
-static const char *mount_point(const struct route *route)
-{
-    if (strncmp(route->path, "/sys", 4) == 0)
-        return "/sys";
-    return strncmp(route->path, "/dev", 4) == 0 ? "/dev" : "/proc";
-}
-
 /* The mount point of the emulated file that fd has open, or NULL. */
-SLOW_PATH static const char *descriptor_mount_point(int fd)
+static const char *descriptor_mount_point(int fd)
 {
     if (descriptor_device(fd))
         return "/dev";
-    struct route route;
-    bool is_emulated = is_watched(fd) && route_descriptor(&route, fd) && route_is_emulated(&route);
-    return is_emulated ? mount_point(&route) : NULL;
+    struct stand_in stand_in;
+    return stand_in_of(fd, &stand_in) ? mount_point(stand_in.path) : NULL;
 }
 
 /* A container may have no sysfs mounted, but clients check for one. */
@@ -47,10 +40,10 @@ static void describe_mount_v(const char *mount, struct statvfs *status)
     {                                                                                              \
         struct route route;                                                                        \
         route_path(&route, AT_FDCWD, path, true);                                                  \
-        int result =                                                                               \
-            route.kind == ROUTE_ERROR ? fail_with(route.error) : NEXT(name)(route.real, status);   \
+        int result = route.kind == ROUTE_ERROR ? fail_with(route.error)                            \
+                                               : NEXT(name)(route_host_path(&route), status);      \
         if (result == 0 && route_is_emulated(&route))                                              \
-            describe(mount_point(&route), (struct base_type *)status);                             \
+            describe(mount_point(route.path), (struct base_type *)status);                         \
         return result;                                                                             \
     }                                                                                              \
     EXPORT int name(const char *path, struct name *status)                                         \

@@ -1,6 +1,8 @@
 /* fopen and freopen, which open files inside libc where the wrapper of open does not see it. */
+#include "kmd/preload/memory_stream.h"
 #include "kmd/preload/next.h"
 #include "kmd/preload/open_file.h"
+#include "kmd/preload/proc_files.h"
 #include "kmd/preload/watch.h"
 
 #include <string.h>
@@ -28,8 +30,11 @@ SLOW_PATH static FILE *open_routed(open_function *next, const char *path, const 
     int flags = open_flags(mode);
     struct route route;
     route_path(&route, AT_FDCWD, path, open_follows_links(flags));
-    if (route.kind == ROUTE_HOST || route.kind == ROUTE_DETOUR)
+    if (route.real && !is_drm_fdinfo(&route))
         return next(route.real, mode);
+    if (route.kind == ROUTE_TREE && route.file.type == ENTRY_FILE && open_is_lookup(flags) &&
+        !strchr(mode, ',') && path_within(route.path, KFD_DIRECTORY "/topology"))
+        return memory_stream_open(&route, flags);
 
     int fd = open_route(&route, flags, NEW_FILE_MODE);
     FILE *stream = fd < 0 ? NULL : fdopen(fd, mode);
@@ -38,19 +43,26 @@ SLOW_PATH static FILE *open_routed(open_function *next, const char *path, const 
     return stream;
 }
 
+static FILE *reopen(reopen_function *next, const char *path, const char *mode, FILE *stream)
+{
+    struct memory_stream *memory = memory_stream_of(stream);
+    return memory ? memory_stream_reopen(memory, next, path, mode) : next(path, mode, stream);
+}
+
 SLOW_PATH static FILE *reopen_routed(reopen_function *next, const char *path, const char *mode,
                                      FILE *stream)
 {
     int flags = open_flags(mode);
     struct route route;
     route_path(&route, AT_FDCWD, path, open_follows_links(flags));
-    if (route.kind == ROUTE_HOST || route.kind == ROUTE_DETOUR)
-        return next(route.real, mode, stream);
+    if (route.real)
+        return reopen(next, route.real, mode, stream);
 
-    /* libc resets the stream, or on failure closes it; then our file takes the stand-in's place. */
+    /* libc resets the stream, or on failure closes it; then our file takes the place of /dev/null.
+     */
     int fd = open_route(&route, flags, NEW_FILE_MODE);
     int open_errno = errno;
-    stream = next(fd < 0 ? "" : "/dev/null", mode, stream);
+    stream = reopen(next, fd < 0 ? "" : "/dev/null", mode, stream);
     if (stream)
         dup3(fd, fileno(stream), flags & O_CLOEXEC);
     if (fd >= 0)
@@ -70,8 +82,19 @@ SLOW_PATH static FILE *reopen_routed(reopen_function *next, const char *path, co
     {                                                                                              \
         return change_needs_route(AT_FDCWD, path)                                                  \
                    ? reopen_routed(NEXT(freopen##suffix), path, mode, stream)                      \
-                   : NEXT(freopen##suffix)(path, mode, stream);                                    \
+                   : reopen(NEXT(freopen##suffix), path, mode, stream);                            \
     }
 
 WRAP_STDIO()
 WRAP_STDIO(64)
+
+/* libstdc++'s file streams open with fopen, and then read from the descriptor. */
+#define WRAP_FILENO(name)                                                                          \
+    EXPORT int name(FILE *stream)                                                                  \
+    {                                                                                              \
+        struct memory_stream *memory = memory_stream_of(stream);                                   \
+        return memory ? memory_stream_descriptor(memory) : NEXT(name)(stream);                     \
+    }
+
+WRAP_FILENO(fileno)
+WRAP_FILENO(fileno_unlocked)

@@ -1,54 +1,53 @@
-/* The working directory really moves into the tree, and getcwd hides that. */
+/* An emulated working directory is a stand-in, and getcwd hides that. */
 #include "kmd/base/user_memory.h"
-#include "kmd/preload/emulation.h"
-#include "kmd/preload/host.h"
 #include "kmd/preload/next.h"
-#include "kmd/preload/route.h"
+#include "kmd/preload/open_file.h"
+#include "kmd/preload/stand_in.h"
 #include "kmd/preload/watch.h"
 
 #include <string.h>
 
-SLOW_PATH static int chdir_routed(const char *path)
+SLOW_PATH static int chdir_routed(int dirfd, const char *path)
 {
     struct route route;
-    route_path(&route, AT_FDCWD, path, true);
-    return route.kind == ROUTE_ERROR ? fail_with(route.error) : NEXT(chdir)(route.real);
+    route_path(&route, dirfd, path, true);
+    if (route.real)
+        return NEXT(chdir)(route.real);
+    int fd = open_working_directory(&route);
+    if (fd < 0)
+        return -1;
+    int result = NEXT(fchdir)(fd);
+    NEXT(close)(fd);
+    return result;
 }
 
 EXPORT int chdir(const char *path)
 {
-    int result = change_needs_route(AT_FDCWD, path) ? chdir_routed(path) : NEXT(chdir)(path);
+    int result =
+        change_needs_route(AT_FDCWD, path) ? chdir_routed(AT_FDCWD, path) : NEXT(chdir)(path);
     watch_working_directory();
     return result;
 }
 
 EXPORT int fchdir(int fd)
 {
+    int saved_errno = errno;
     int result = NEXT(fchdir)(fd);
+    if (result < 0 && errno == ENOTDIR && is_stand_in(fd)) {
+        errno = saved_errno;
+        result = chdir_routed(fd, "");
+    }
     watch_working_directory();
     return result;
 }
 
-EXPORT int posix_spawn_file_actions_addchdir_np(posix_spawn_file_actions_t *actions,
-                                                const char *path)
-{
-    struct route route;
-    if (change_needs_route(AT_FDCWD, path)) {
-        route_path(&route, AT_FDCWD, path, true);
-        if (route.kind != ROUTE_ERROR)
-            path = route.real;
-    }
-    return NEXT(posix_spawn_file_actions_addchdir_np)(actions, path);
-}
-
 SLOW_PATH static char *getcwd_watched(char *buffer, size_t size)
 {
-    char real[PATH_MAX];
-    size_t root_length = host_path_of(AT_FDCWD, real, sizeof real) ? tree_root_length(real) : 0;
-    if (root_length == 0 || (buffer && size == 0))
+    struct stand_in directory;
+    if (!stand_in_of(AT_FDCWD, &directory) || (buffer && size == 0))
         return NEXT(getcwd)(buffer, size);
 
-    const char *path = real + root_length;
+    const char *path = directory.path;
     size_t needed = strlen(path) + 1;
     if (size != 0 && size < needed) {
         errno = ERANGE;
@@ -77,7 +76,7 @@ EXPORT char *__getcwd_chk(char *buffer, size_t size, size_t capacity)
 
 EXPORT char *get_current_dir_name(void)
 {
-    char *path = NEXT(get_current_dir_name)();
-    size_t root_length = path ? tree_root_length(path) : 0;
-    return root_length ? memmove(path, path + root_length, strlen(path + root_length) + 1) : path;
+    struct stand_in directory;
+    return is_watched(AT_FDCWD) && stand_in_of(AT_FDCWD, &directory) ? strdup(directory.path)
+                                                                     : NEXT(get_current_dir_name)();
 }

@@ -3,6 +3,7 @@
 
 #include "cases.hpp"
 
+#include <latch>
 #include <thread>
 
 NAMED_CASE(print_devices)
@@ -61,14 +62,18 @@ NAMED_CASE(many_threads_on_every_gpu)
     int count;
     HIP(hipGetDeviceCount(&count));
     std::vector<std::thread> threads(32);
+    std::latch finished(32);
     for (int index = 0; index < 32; index++) {
-        threads[index] = std::thread([=] {
+        threads[index] = std::thread([=, &finished] {
             HIP(hipSetDevice(index % count));
             for (int i = 0; i < 100; i++)
                 CHECK(properties(index % count).multiProcessorCount > 0);
             Buffer<unsigned> values(64, index);
             triple_and_add<<<1, 64, 0, hipStreamPerThread>>>(values, 1);
             CHECK_EACH(values.read(), index * 3 + 1);
+            // A thread's end destroys its stream. HIP 7.2 may then read the freed stream, in
+            // another thread's copy that waits for it.
+            finished.arrive_and_wait();
         });
     }
     for (std::thread &thread : threads)

@@ -1,4 +1,4 @@
-// Kernels that go wrong. The runtime ends the process, so none of these cases returns.
+// Kernels that go wrong. Each case prints the error that the wait for its kernel returns.
 #pragma once
 
 #include "cases.hpp"
@@ -26,10 +26,9 @@ extern "C" __global__ void undecodable_kernel()
     asm volatile(".long 0xffffffff, 0xffffffff");
 }
 
-static void expect_the_end()
+static void print_outcome()
 {
-    const hipError_t error = hipDeviceSynchronize();
-    FAIL("the process outlived its kernel's fault, with %s", hipGetErrorName(error));
+    puts(hipGetErrorName(hipDeviceSynchronize()));
 }
 
 NAMED_CASE(failed_assert)
@@ -37,30 +36,30 @@ NAMED_CASE(failed_assert)
     asserting_kernel<<<2, 64>>>(128);
     HIP(hipDeviceSynchronize());
     asserting_kernel<<<2, 64>>>(127);
-    expect_the_end();
+    print_outcome();
 }
 
 NAMED_CASE(trap)
 {
     trapping_kernel<<<2, 64>>>(127);
-    expect_the_end();
+    print_outcome();
 }
 
 NAMED_CASE(store_to_unmapped_address)
 {
     storing_kernel<<<1, 1>>>(reinterpret_cast<unsigned *>(0x12345000));
-    expect_the_end();
+    print_outcome();
 }
 
 NAMED_CASE(store_to_host_heap)
 {
     std::vector<unsigned> unregistered(1 << 20);
     storing_kernel<<<1, 1>>>(&unregistered[1 << 19]);
-    expect_the_end();
+    print_outcome();
 }
 
 NAMED_CASE(illegal_instruction)
 {
     undecodable_kernel<<<1, 1>>>();
-    expect_the_end();
+    print_outcome();
 }

@@ -1,6 +1,7 @@
 // HIP cases that lean on the driver more than on kernels: `NAME [ARGUMENT]`.
 #include "../hip/cases.hpp"
 
+#include <bit>
 #include <chrono>
 #include <csignal>
 #include <string_view>
@@ -125,13 +126,15 @@ NAMED_CASE(virtual_memory_through_a_descriptor)
     hipMemGenericAllocationHandle_t original = create_piece(), imported;
     int fd;
     HIP(hipMemExportToShareableHandle(&fd, original, hipMemHandleTypePosixFileDescriptor, 0));
-    HIP(hipMemImportFromShareableHandle(&imported, &fd, hipMemHandleTypePosixFileDescriptor));
+    // Since HIP 7 the pointer is the descriptor itself, as in CUDA.
+    void *descriptor = std::bit_cast<void *>(intptr_t{fd});
+    HIP(hipMemImportFromShareableHandle(&imported, descriptor,
+                                        hipMemHandleTypePosixFileDescriptor));
     map_piece(first, original);
     map_piece(second, imported);
     HIP(hipMemsetD32(first, 2, count));
     advance_ends(second, count);
     check_ends(first, count, 7);
-    // ROCr 6.4 uses freed memory at exit if anything is still mapped.
     HIP(hipMemUnmap(first, piece));
     HIP(hipMemUnmap(second, piece));
 }
@@ -227,7 +230,7 @@ extern "C" __global__ void image_kernel()
 NAMED_CASE(image_instruction)
 {
     image_kernel<<<1, 1>>>();
-    HIP(hipDeviceSynchronize());
+    CHECK(hipDeviceSynchronize() == hipErrorLaunchFailure);
 }
 
 NAMED_CASE(device_queries_from_32_threads)

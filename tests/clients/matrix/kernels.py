@@ -1,17 +1,14 @@
-"""Runs cases on an emulated GPU, through LLVM's assembler and the HSA runtime."""
+"""Runs cases on an emulated GPU, through the rocm7 root's assembler and HSA runtime."""
 
 import re
 from array import array
 from pathlib import Path
 from typing import Any
 
-from harness import SID, Result, program
+from harness import ROCM7, Result, program
 
 from .cases import MNEMONIC, Case, Target
 from .reference import Registers
-
-# The host's LLVM may predate gfx950.
-LLVM = "/usr/lib/llvm-21/bin"
 
 
 def mnemonics(target: Target, directory: Path) -> list[str]:
@@ -22,7 +19,7 @@ def mnemonics(target: Target, directory: Path) -> list[str]:
     listing.write_text("".join(
         f"{list(((sources << 32) | encoding | opcode << 16).to_bytes(8, 'little'))}\n"
         for opcode in range(45, 128)))
-    text = SID.run(f"{LLVM}/llvm-mc", "--disassemble", "-triple=amdgcn", f"-mcpu={target.name}",
+    text = ROCM7.run("llvm-mc", "--disassemble", "-triple=amdgcn", f"-mcpu={target.name}",
                    listing, preload=False, status=None).stdout
     found = re.findall(r"v_\w*(?:mfma|wmma|wmmac)\w*", text)
     assert all(map(MNEMONIC.fullmatch, found)), found
@@ -64,7 +61,7 @@ def assemble(target: Target, lines: list[str], directory: Path) -> Path:
         "s_load_dwordx2 s[2:3], s[0:1], 0", "v_lshlrev_b32 v0, 2, v0", wait, *lines, "s_endpgm",
         ".rodata", ".p2align 6", ".amdhsa_kernel kernel",
         *(f".amdhsa_{setting}" for setting in settings), ".end_amdhsa_kernel", ""]))
-    SID.run(f"{LLVM}/clang", "--target=amdgcn-amd-amdhsa", f"-mcpu={target.name}", "-nogpulib",
+    ROCM7.run("clang", "--target=amdgcn-amd-amdhsa", f"-mcpu={target.name}", "-nogpulib",
             "-mcode-object-version=5", *["-mwavefrontsize64"] * (target.lanes == 64), source,
             "-o", output, preload=False)
     return output
@@ -73,7 +70,7 @@ def assemble(target: Target, lines: list[str], directory: Path) -> Path:
 def launch(target: Target, kernel: Path, data: bytes, **options: Any) -> tuple[bytes, Result]:
     buffer = kernel.with_name("buffer")
     buffer.write_bytes(data)
-    result = SID.run(program("hsa/run_kernel"), kernel, target.lanes, buffer, profile=target.profile,
+    result = ROCM7.run(program("hsa/run_kernel"), kernel, target.lanes, buffer, profile=target.profile,
                      **options)
     return buffer.read_bytes(), result
 

@@ -1,4 +1,5 @@
 #include "kmd/base/descriptor.h"
+#include "tests/clients/seccomp.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -53,7 +55,7 @@ static void duplicates_share_a_file_until_the_last_is_closed(void **state)
     (void)state;
     struct device_file *file = new_file();
     int fd = descriptor_install(file, O_RDWR);
-    int copy = fcntl(fd, F_DUPFD, 100);
+    int copy = fcntl(fd, F_DUPFD, 300);
     assert_ptr_equal(peek(copy), file);
     close_as_wrapper(fd);
     assert_int_equal(live_files, 1);
@@ -136,6 +138,20 @@ static void a_child_that_shares_memory_releases_nothing(void **state)
     close_as_wrapper(fd);
 }
 
+static void duplicates_are_found_without_proc(void **state)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        setenv("CMOCKA_TEST_ABORT", "1", 1);
+        deny((struct denial){.call = SYS_openat}, ENOENT);
+        duplicates_share_a_file_until_the_last_is_closed(state);
+        _exit(0);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
 /* Keeps one file alive while its only descriptor hops between numbers. */
 static void *hop(void *lost)
 {
@@ -183,6 +199,7 @@ int main(void)
         cmocka_unit_test(open_flags_apply_and_io_fails),
         cmocka_unit_test(a_descriptor_without_a_record_is_adopted_once),
         cmocka_unit_test(a_child_that_shares_memory_releases_nothing),
+        cmocka_unit_test(duplicates_are_found_without_proc),
         cmocka_unit_test(threads_and_forks_lose_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 kmd_unit_tests(driver kmd_kfd profile_test_support)
 target_link_options(driver_test_support INTERFACE LINKER:--wrap=log_error)
+target_link_options(driver_versions_test PRIVATE LINKER:--wrap=has_capability)
 
 # linux/kfd_ioctl.h includes drm/drm.h, which Debian 12 leaves out. libdrm has the same file.
 file(CONFIGURE OUTPUT include/drm/drm.h CONTENT "#include <libdrm/drm.h>\n")

@@ -2,6 +2,7 @@
 #include "tests/unit/driver/ring.h"
 
 #define BARRIER_VALUE (AQL_VENDOR | AQL_VENDOR_BARRIER_VALUE << 16)
+#define BARRIER_BIT 1
 
 static struct ring ring;
 static struct memory memory;
@@ -149,12 +150,52 @@ TEST(a_malformed_packet_is_not_consumed_and_calls_the_runtime)
     uint64_t kernel = SIGNAL(16);
     check_malformed((struct aql_packet){.type = AQL_AGENT_DISPATCH}, 32, "type 4");
     check_malformed((struct aql_packet){.type = 200}, 32, "type 200");
-    check_malformed((struct aql_packet){.setup = 9}, 256, "vendor format 9");
-    check_malformed((struct aql_packet){.setup = AQL_VENDOR_PM4}, 256, "INDIRECT_BUFFER");
+    check_malformed((struct aql_packet){.fences = BARRIER_BIT, .setup = 9}, 256, "vendor format 9");
+    check_malformed((struct aql_packet){.fences = BARRIER_BIT, .setup = AQL_VENDOR_PM4}, 256,
+                    "INDIRECT_BUFFER");
     check_malformed(DISPATCH(0, kernel, .workgroup_size = {1}), 2, "0 dimensions");
     check_malformed(DISPATCH(1, 0, .workgroup_size = {1}), 8, "null kernel");
     check_malformed(DISPATCH(2, kernel, .workgroup_size = {64, 17}), 64, "64x17x1");
     check_malformed(DISPATCH(1, kernel, {1}, .group_segment_size = 65537), 4, "65537 bytes of LDS");
+}
+
+/* With 2 dimensions, its first word is that of a barrier. */
+TEST(a_dispatch_that_is_announced_but_never_published_is_malformed)
+{
+    begin();
+    struct aql_packet packet = DISPATCH(2, SIGNAL(16), .workgroup_size = {64, 1});
+    packet.type = 0;
+    check_malformed(packet, 256, "has a header of 0");
+}
+
+/* The second producer rings first, and the first overwrites its value before it is seen. */
+TEST(a_doorbell_that_is_overwritten_loses_no_packet)
+{
+    begin();
+    place(&ring, &(struct aql_barrier){.header = AQL_BARRIER_AND}, sizeof(union aql_slot));
+    place(&ring, &(struct aql_barrier){AQL_BARRIER_OR, .completion_signal = SIGNAL(0)},
+          sizeof(union aql_slot));
+    place(&ring, &(struct aql_barrier_value){BARRIER_VALUE, .completion_signal = SIGNAL(1)},
+          sizeof(union aql_slot));
+    ring.aql->write_dispatch_id = 3;
+    *ring.doorbell = 0;
+    await(VALUE(0) == 0 && VALUE(1) == 0);
+}
+
+TEST(a_vendor_packet_past_the_doorbell_waits_for_its_header)
+{
+    begin();
+    place(&ring, &(struct aql_barrier){AQL_BARRIER_AND, .completion_signal = SIGNAL(0)},
+          sizeof(union aql_slot));
+    place(&ring, &(struct aql_barrier_value){BARRIER_VALUE, .completion_signal = SIGNAL(1)},
+          sizeof(union aql_slot));
+    ring.aql->write_dispatch_id = 2;
+    *ring.doorbell = 0;
+    await(VALUE(0) == 0);
+    settle();
+    assert_int_equal(VALUE(1), 1);
+    ring.packets.words[sizeof(union aql_slot) / 4] = BARRIER_VALUE | BARRIER_BIT << 8;
+    await(VALUE(1) == 0);
 }
 
 int main(void)
@@ -167,6 +208,9 @@ int main(void)
         DRIVER_TEST(a_packet_waits_for_its_header),
         DRIVER_TEST(completion_stamps_the_signal_and_sets_its_event),
         DRIVER_TEST(a_malformed_packet_is_not_consumed_and_calls_the_runtime),
+        DRIVER_TEST(a_dispatch_that_is_announced_but_never_published_is_malformed),
+        DRIVER_TEST(a_doorbell_that_is_overwritten_loses_no_packet),
+        DRIVER_TEST(a_vendor_packet_past_the_doorbell_waits_for_its_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

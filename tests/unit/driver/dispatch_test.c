@@ -130,6 +130,83 @@ TEST(freeing_memory_under_a_kernel_is_a_fault)
     assert_said("memory fault writing");
 }
 
+/*
+ * HIP reserves a whole graph, copies its packets with headers of 0, and publishes them in chunks.
+ * The number of dimensions is then where a vendor packet has its format.
+ */
+static void check_unpublished_dispatches(bool is_announced)
+{
+    begin(KFD_QUEUE_AQL, KFD_MEM_EXECUTABLE);
+    for (uint8_t dimensions = 1; dimensions <= 3; dimensions++) {
+        uint64_t first = ring.written / sizeof(struct aql_packet);
+        struct aql_packet packet = counting_dispatch(kernel, data.bytes, 0);
+        packet.setup = dimensions;
+        packet.dispatch = (struct aql_dispatch){{64, 1, 1}, .grid_size = {5, 1, 1}};
+        place(&ring, &packet, sizeof packet);
+        packet.type = 0;
+        place(&ring, &packet, sizeof packet);
+        *(_Atomic uint64_t *)&ring.aql->write_dispatch_id = first + 2;
+        *ring.doorbell = first + is_announced;
+        await(COUNTER == 5);
+        settle();
+        assert_false(is_drained(&ring));
+
+        ring.packets.words[(first + 1) * sizeof packet / 4] = AQL_KERNEL_DISPATCH | dimensions
+                                                                                        << 16;
+        ring_doorbell(&ring);
+        await(is_drained(&ring));
+        assert_int_equal(atomic_exchange(&COUNTER, 0), 10);
+    }
+}
+
+/* Field report: rocm-systems 9274. */
+TEST(a_dispatch_with_a_header_of_0_waits_to_be_published)
+{
+    check_unpublished_dispatches(false);
+}
+
+TEST(an_unpublished_dispatch_waits_though_another_stream_has_rung_past_it)
+{
+    check_unpublished_dispatches(true);
+}
+
+/* Returns the exceptions that the queue has raised by the time of the memory event. */
+static uint64_t exceptions_of_fault(bool is_in_wave)
+{
+    start(MI300X);
+    assert_ok(KFD(RUNTIME_ENABLE, .mode_mask = KFD_RUNTIME_MODE_ENABLE));
+    uint32_t memory_event = create_event(KFD_EVENT_MEMORY, false);
+    uint32_t queue_event = create_event(KFD_EVENT_SIGNAL, false);
+    ring = open_ring(KFD_QUEUE_AQL);
+    data = allocate(PAGE, WRITABLE_GTT);
+    *(struct kfd_save_area_header *)ring.save_area.bytes = (struct kfd_save_area_header){
+        .err_payload_addr = data.address, .err_event_id = queue_event};
+
+    struct aql_packet packet =
+        counting_dispatch(load_counting_kernel(KFD_MEM_EXECUTABLE), (void *)MIB, 1);
+    if (!is_in_wave)
+        packet.kernel_object = MIB;
+    submit(packet);
+    assert_true(event_is_set(memory_event, PATIENCE, NULL));
+    assert_said("memory fault");
+    assert_int_equal(event_is_set(queue_event, 0, NULL), is_in_wave);
+    return data.quads[0];
+}
+
+/* Field report: rocm-systems 4705. */
+TEST(a_waves_memory_fault_is_also_raised_on_its_queue)
+{
+    enum {
+        EC_QUEUE_WAVE_MEMORY_VIOLATION = 5
+    };
+    assert_int_equal(exceptions_of_fault(true), 1 << (EC_QUEUE_WAVE_MEMORY_VIOLATION - 1));
+}
+
+TEST(a_memory_fault_of_the_packet_processor_is_not_raised_on_the_queue)
+{
+    assert_int_equal(exceptions_of_fault(false), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -141,6 +218,10 @@ int main(void)
         DRIVER_TEST(a_trap_stops_the_queue),
         DRIVER_TEST(code_must_be_executable),
         DRIVER_TEST(freeing_memory_under_a_kernel_is_a_fault),
+        DRIVER_TEST(a_dispatch_with_a_header_of_0_waits_to_be_published),
+        DRIVER_TEST(an_unpublished_dispatch_waits_though_another_stream_has_rung_past_it),
+        DRIVER_TEST(a_waves_memory_fault_is_also_raised_on_its_queue),
+        DRIVER_TEST(a_memory_fault_of_the_packet_processor_is_not_raised_on_the_queue),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

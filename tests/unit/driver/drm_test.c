@@ -1,8 +1,9 @@
 /* GEM buffers, their addresses, and sync objects, as amdgpu_gem.c and drm_syncobj.c have them. */
 #include "kmd/gpu/usage.h"
-#include "tests/unit/driver/ring.h"
+#include "tests/unit/driver/kernel.h"
 
 #include <pthread.h>
+#include <sys/eventfd.h>
 
 #define READ_WRITE (AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE)
 #define VA(buffer, name, address, offset, size, ...)                                               \
@@ -199,6 +200,136 @@ TEST(a_descriptor_carries_a_sync_object_to_another_file)
     close_device(another);
 }
 
+TEST(only_a_file_that_owns_or_imported_a_buffer_maps_it)
+{
+    start("{'version':1,'extends':'mi300x','gpus':2}");
+    int another = open_render_node();
+    struct memory memory = allocate(PAGE, WRITABLE_VRAM);
+    assert_errno(map_render_node(another, NULL, PAGE, memory.mmap_offset), EACCES);
+    assert_errno(map_render_node(rig.render_nodes[1], NULL, PAGE, memory.mmap_offset), EINVAL);
+
+    int dmabuf = (int)KFD_ANSWER(EXPORT_DMABUF, .handle = memory.handle).dmabuf_fd;
+    uint32_t imported = DRM_ANSWER(another, PRIME_FD_TO_HANDLE, .fd = dmabuf).handle;
+    assert_true(map_render_node(another, NULL, PAGE, memory.mmap_offset) > 0);
+    assert_ok(DRM(another, GEM_CLOSE, .handle = imported));
+    assert_errno(map_render_node(another, NULL, PAGE, memory.mmap_offset), EACCES);
+
+    /* Either of a file's two handles is enough. */
+    imported = DRM_ANSWER(rig.drm, PRIME_FD_TO_HANDLE, .fd = dmabuf).handle;
+    free_memory(memory);
+    assert_true(map_render_node(rig.drm, NULL, PAGE, memory.mmap_offset) > 0);
+    assert_ok(DRM(rig.drm, GEM_CLOSE, .handle = imported));
+    assert_errno(map_render_node(rig.drm, NULL, PAGE, memory.mmap_offset), EACCES);
+    close(dmabuf);
+    close_device(another);
+}
+
+static uint64_t take_count(int event)
+{
+    eventfd_t count;
+    return eventfd_read(event, &count) == 0 ? count : 0;
+}
+
+TEST(an_eventfd_is_signalled_once_when_its_point_is_reached)
+{
+    start(MI300X);
+    assert_int_equal((unsigned)DRM_REQUEST_SYNCOBJ_EVENTFD, 0xc01864cf);
+    uint32_t syncobj = create_syncobj();
+    int event = eventfd(0, EFD_NONBLOCK);
+    assert_errno(DRM(rig.drm, SYNCOBJ_EVENTFD, syncobj, .flags = 1, .fd = event), EINVAL);
+    assert_errno(DRM(rig.drm, SYNCOBJ_EVENTFD, syncobj + 1, .fd = event), ENOENT);
+    assert_errno(DRM(rig.drm, SYNCOBJ_EVENTFD, syncobj, .fd = -1), EBADF);
+    assert_errno(DRM(rig.drm, SYNCOBJ_EVENTFD, syncobj, .fd = rig.drm), EINVAL);
+
+    int passing = dup(event);
+    assert_ok(DRM(rig.drm, SYNCOBJ_EVENTFD, syncobj, .point = 2, .fd = passing));
+    close(passing);
+    for (uint64_t point = 1; point <= 3; point++) {
+        assert_ok(DRM(rig.drm, SYNCOBJ_TIMELINE_SIGNAL, (uintptr_t)&syncobj, (uintptr_t)&point,
+                      .count_handles = 1));
+        assert_int_equal(take_count(event), point == 2);
+    }
+    assert_ok(DRM(rig.drm, SYNCOBJ_EVENTFD, syncobj, .point = 3, .fd = event));
+    assert_int_equal(take_count(event), 1);
+
+    /* One that is never reached leaves no descriptor behind. */
+    assert_ok(DRM(rig.drm, SYNCOBJ_EVENTFD, syncobj, .point = 4, .fd = event));
+    assert_ok(DRM(rig.drm, SYNCOBJ_DESTROY, .handle = syncobj));
+    assert_int_equal(take_count(event), 0);
+    assert_int_equal(dup(event), passing);
+    close(passing);
+    close(event);
+}
+
+static int set_name(const char *name, size_t length)
+{
+    return drm_call(rig.drm, 0xc01064d1, (uint64_t[]){length, (uintptr_t)name});
+}
+
+TEST(a_clients_name_is_up_to_64_visible_characters)
+{
+    start(MI300X);
+    char name[65];
+    memset(name, '~', sizeof name);
+    assert_ok(set_name(name, 64));
+    assert_ok(set_name(NULL, 0));
+    assert_errno(set_name(name, 65), EINVAL);
+    assert_errno(set_name("a b", 3), EINVAL);
+    assert_errno(set_name("a\0b", 3), EINVAL);
+    assert_errno(set_name("\xc3\xa9", 2), EINVAL);
+    assert_errno(set_name(NULL, 1), EFAULT);
+}
+
+/* drm_ioctl.c allows it on a render node, and gives it the handler drm_invalid_op. */
+TEST(a_handle_cannot_be_changed)
+{
+    start(MI300X);
+    uint32_t buffer = create_buffer(rig.drm, PAGE);
+    assert_errno(drm_call(rig.drm, 0xc00864d2, (uint32_t[]){buffer, 9}), EINVAL);
+    assert_ok(DRM(rig.drm, GEM_CLOSE, .handle = buffer));
+}
+
+static void assert_last_fault(int fd, uint64_t page, uint32_t status, uint32_t hub)
+{
+    uint64_t answer[2] = {1, 1};
+    assert_ok(DRM(fd, AMDGPU_INFO, (uintptr_t)answer, sizeof answer, .query = 0x23));
+    assert_int_equal(answer[0], page);
+    assert_int_equal(answer[1], join_u64(status, hub));
+}
+
+/* The fields of the status are those of gc_9_0_sh_mask.h, and the clients those of gmc_v9_0.c. */
+#define FAULT_STATUS(permissions, client, is_write)                                                \
+    ((permissions) << 4 | (client) << 9 | (is_write) << 18)
+
+TEST(a_file_remembers_the_fault_in_its_address_space)
+{
+    start(MI300X);
+    assert_last_fault(rig.drm, 0, 0, 0);
+    uint32_t event = create_event(KFD_EVENT_MEMORY, false);
+    struct ring ring = open_ring(KFD_QUEUE_AQL);
+    struct aql_packet packet =
+        counting_dispatch(load_counting_kernel(KFD_MEM_EXECUTABLE), (void *)(GIB + 8), 1);
+    place(&ring, &packet, sizeof packet);
+    ring_doorbell(&ring);
+    assert_true(event_is_set(event, PATIENCE, NULL));
+    assert_said("memory fault writing");
+    assert_last_fault(rig.drm, GIB, FAULT_STATUS(5, 8, 1), 0);
+
+    int another = open_render_node();
+    assert_last_fault(another, 0, 0, 0);
+    close_device(another);
+}
+
+TEST(sdma_faults_in_the_graphics_hub_from_gfx10)
+{
+    start("{'version':1,'gpus':['mi210','rx7900xtx']}");
+    fault_of_reading(GIB);
+    assert_last_fault(rig.drm, GIB, FAULT_STATUS(3, 0, 0), 1);
+    use_gpu(1);
+    fault_of_reading(GIB);
+    assert_last_fault(rig.drm, GIB, FAULT_STATUS(3, 13, 0), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +342,12 @@ int main(void)
         DRIVER_TEST(gem_va_signals_its_timeline_point_after_the_update),
         DRIVER_TEST(waits_end_as_the_drivers_do),
         DRIVER_TEST(a_descriptor_carries_a_sync_object_to_another_file),
+        DRIVER_TEST(only_a_file_that_owns_or_imported_a_buffer_maps_it),
+        DRIVER_TEST(an_eventfd_is_signalled_once_when_its_point_is_reached),
+        DRIVER_TEST(a_clients_name_is_up_to_64_visible_characters),
+        DRIVER_TEST(a_handle_cannot_be_changed),
+        DRIVER_TEST(a_file_remembers_the_fault_in_its_address_space),
+        DRIVER_TEST(sdma_faults_in_the_graphics_hub_from_gfx10),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

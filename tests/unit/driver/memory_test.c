@@ -81,9 +81,13 @@ TEST(gtt_is_half_of_the_hosts_memory)
 
 static uint64_t resident_gpu_memory(void)
 {
+    uint64_t bytes = 0;
     struct stat status;
-    assert_ok(fstat(gpu_system_current()->heap.file.fd, &status));
-    return status.st_blocks * 512;
+    for (int fd = 0; fd < 1024; fd++) {
+        if (fstat(fd, &status) == 0 && heap_is_marked(&status))
+            bytes += status.st_blocks * 512;
+    }
+    return bytes;
 }
 
 TEST(freeing_gives_the_pages_back_and_new_memory_is_zero)
@@ -205,6 +209,53 @@ TEST(register_pages_are_mapped_whole)
     assert_true(map_device(rig.kfd, NULL, PAGE, MAKE(GIB, PAGE, KFD_MEM_MMIO).mmap_offset) > 0);
 }
 
+/* The result of mapping a GPU's doorbells and its MMIO page for the second GPU. */
+static int map_register_pages_of(unsigned owner)
+{
+    use_gpu(owner);
+    uint32_t peer = rig.machine->gpus[1].gpu_id;
+    int result = map_to_gpu(MAKE((owner + 1) * GIB, 2 * PAGE, KFD_MEM_DOORBELL).handle, peer);
+    assert_int_equal(map_to_gpu(MAKE((owner + 1) * MIB, PAGE, KFD_MEM_MMIO).handle, peer), result);
+    return result;
+}
+
+TEST(a_peer_reaches_register_pages_only_over_pcie)
+{
+    start("{'version':1,'gpus':[{'extends':'mi300x','large_bar':false,'count':2},"
+          "'rx7900xtx','mi250x']}");
+    assert_ok(map_to_gpu(MAKE(8 * GIB, PAGE, KFD_MEM_VRAM).handle, rig.machine->gpus[1].gpu_id));
+    assert_errno(map_register_pages_of(0), EINVAL);
+    assert_ok(map_register_pages_of(1));
+    assert_ok(map_register_pages_of(2));
+    assert_errno(map_register_pages_of(3), EINVAL); /* its link to the CPU is xGMI */
+}
+
+TEST(partitions_of_a_card_reach_each_others_register_pages)
+{
+    start("{'version':1,'extends':'mi300x-cpx','large_bar':false}");
+    assert_ok(map_register_pages_of(0));
+}
+
+TEST(a_small_apus_vram_counts_as_gtt)
+{
+    const uint64_t gtt = two_socket_host.memory_size / 2;
+    start("{'version':1,'extends':'780m','vram':'4 GiB'}");
+    uint64_t vram = MAKE(GIB, 2 * GIB, KFD_MEM_VRAM).handle;
+    assert_errno(TRY(gtt - GIB, KFD_MEM_GTT), ENOMEM);
+    assert_ok(KFD(FREE_MEMORY_OF_GPU, vram));
+    assert_ok(TRY(gtt - GIB, KFD_MEM_GTT));
+    assert_int_equal(available_vram(), GIB);
+    assert_errno(TRY(GIB + PAGE, KFD_MEM_VRAM), ENOMEM);
+    assert_ok(TRY(GIB, KFD_MEM_VRAM));
+}
+
+TEST(a_large_apus_vram_is_its_own)
+{
+    start("{'version':1,'extends':'strix-halo','vram':'1 TiB'}");
+    assert_ok(TRY(two_socket_host.memory_size / 2, KFD_MEM_GTT));
+    assert_ok(TRY(GIB, KFD_MEM_VRAM));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -222,6 +273,10 @@ int main(void)
         DRIVER_TEST(an_aql_ring_is_mapped_twice_in_a_row),
         DRIVER_TEST(a_peer_reaches_vram_only_through_a_large_bar),
         DRIVER_TEST(register_pages_are_mapped_whole),
+        DRIVER_TEST(a_peer_reaches_register_pages_only_over_pcie),
+        DRIVER_TEST(partitions_of_a_card_reach_each_others_register_pages),
+        DRIVER_TEST(a_small_apus_vram_counts_as_gtt),
+        DRIVER_TEST(a_large_apus_vram_is_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -146,12 +146,37 @@ TEST(malformed_packets_raise_a_queue_exception)
     check_malformed(WORDS(PM4(0xee, 0)), "0xc000ee00");
     check_malformed(WORDS(PM4(0x3c, 0)), "0xc0003c00");
     check_malformed(WORDS(0), "malformed");
-    check_malformed(WORDS(PM4(0x37, 0, 1, 0, 1)), "WRITE_DATA to a register");
+    check_malformed(WORDS(PM4(0x37, 3 << 8, 1, 0, 1)), "WRITE_DATA to GDS");
     check_malformed(WORDS(WAIT(7, AT(0), 0, 0)), "no comparison 7");
     check_malformed(WORDS(ATOMIC(1, AT(0), 0, 0)), "atomic operation 1");
     memcpy(AT(64), WORDS(PM4_INDIRECT(AT(64), 4)));
     check_malformed(WORDS(PM4_INDIRECT(AT(64), 4)), "nested too deeply");
     check_malformed(WORDS(PM4_INDIRECT(AT(64), 3)), "past the end");
+}
+
+/* COMPUTE_USER_DATA_0 is 0x2e40, and 0x240 to SET_SH_REG. */
+TEST(compute_registers_can_be_written_and_copied)
+{
+    begin();
+    memory.quads[8] = join_u64(4, 5);
+    RUN(&ring, PM4(0x76, 0x240, 1), PM4(0x37, 0, 0x2e41, 0, 2, 3),
+        PM4(0x40, 2 | 1 << 16, SPLIT(AT(16)), 0x2e43, 0), PM4(0x37, 1 << 16, 0x2e45, 0, 9, 6));
+    for (uint32_t i = 0; i < 8; i += 2)
+        RUN(&ring, PM4(0x40, 5 << 8 | 1 << 16, 0x2e40 + i, 0, SPLIT(AT(i))));
+    assert_memory_equal(memory.bytes, ((uint32_t[]){1, 2, 3, 4, 5, 6, 0, 0}), 32);
+}
+
+/* The packets of aqlprofile's gfx9_cmd_builder.h. */
+TEST(a_profilers_packets_run_and_its_counters_read_as_0)
+{
+    begin();
+    memset(memory.bytes, 0xff, 16);
+    RUN(&ring, PM4(0x79, 0x200, 0xe0000000), PM4(0x40, 5 | 4 << 8, 1, 0, 0x2440, 0),
+        PM4(0x37, 1 << 16, 0xdc00, 0, 1, 2), PM4(0x5d, 2, SPLIT(AT(0)), 15),
+        PM4(0x3c, 3, 0xc33a, 0, 1, 1, 4), PM4(0x40, 5 << 8, 0xd1c0, 0, SPLIT(AT(0))),
+        PM4(0x40, 4 | 5 << 8 | 1 << 16, 0x2440, 0, SPLIT(AT(2))));
+    assert_memory_equal(memory.bytes, ((uint32_t[]){0, ~0u, 0, 0}), 16);
+    assert_said("no performance counters");
 }
 
 int main(void)
@@ -166,6 +191,8 @@ int main(void)
         DRIVER_TEST(indirect_buffers_nest_and_return),
         DRIVER_TEST(a_chain_that_never_ends_can_be_destroyed),
         DRIVER_TEST(malformed_packets_raise_a_queue_exception),
+        DRIVER_TEST(compute_registers_can_be_written_and_copied),
+        DRIVER_TEST(a_profilers_packets_run_and_its_counters_read_as_0),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,7 +42,8 @@ TEST(absent_features_say_so)
 
 TEST(every_ioctl_survives_a_bad_argument_pointer)
 {
-    start(MI300X);
+    start("{'version':1,'extends':'mi300x','kfd_version':'1.23'}");
+#define FILE_IOCTL(...)
 #define KFD_IOCTL(name, ...) assert_errno(kfd_call(KFD_REQUEST(name), (void *)BAD_POINTER), EFAULT);
 #define DRM_IOCTL(name, ...)                                                                       \
     assert_errno(drm_call(rig.drm, DRM_REQUEST_##name, (void *)BAD_POINTER), EFAULT);
@@ -93,6 +94,11 @@ TEST(every_gpu_has_apertures)
     assert_ok(KFD(GET_PROCESS_APERTURES_NEW, (uintptr_t)list, .num_of_nodes = 3));
     assert_int_equal(list[2].gpu_id, rig.machine->gpus[2].gpu_id);
     assert_int_equal(list[3].gpu_id, 0);
+    /* The limit counts the CPU nodes too. */
+    struct kfd_apertures all[8];
+    assert_int_equal(
+        KFD_ANSWER(GET_PROCESS_APERTURES_NEW, (uintptr_t)all, .num_of_nodes = 10).num_of_nodes, 8);
+    assert_errno(KFD(GET_PROCESS_APERTURES_NEW, (uintptr_t)all, .num_of_nodes = 11), EINVAL);
     /* kfd_flat_memory.c */
     assert_int_equal(list[2].lds_base, 0x1000000000000);
     assert_int_equal(list[2].scratch_limit, 0x20000ffffffff);

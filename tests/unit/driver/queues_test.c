@@ -38,6 +38,8 @@ TEST(gfx1151_takes_the_save_area_of_rocm_6_4)
     start("{'version':1,'extends':'strix-halo'}");
     struct ring ring = prepare_ring(KFD_QUEUE_AQL);
     ring.queue.ctx_save_restore_size = 0xd4c000;
+    ring.queue.ctx_save_restore_address =
+        allocate_at(GIB, 0xd4c000 + 40 * 32 * 32, KFD_MEM_GTT).address;
     assert_refused_with(ctx_save_restore_size, 0xd4c000 - PAGE, EINVAL);
     create_queue(&ring);
 }
@@ -54,13 +56,20 @@ TEST(an_older_driver_lets_a_bad_ring_fault)
     assert_said("memory fault reading 0x100000");
 }
 
-TEST(a_queue_pins_its_ring_and_pointers)
+TEST(a_queue_pins_its_buffers)
 {
     start(MI300X);
-    struct ring ring = open_ring(KFD_QUEUE_PM4);
+    struct memory eop = allocate(PAGE, WRITABLE_VRAM);
+    struct ring ring = prepare_ring(KFD_QUEUE_PM4);
+    ring.queue.eop_buffer_address = eop.address;
+    ring.queue.eop_buffer_size = eop.size;
+    create_queue(&ring);
+    assert_errno(unmap_from_gpu(eop.handle, rig.gpu_id), EBUSY);
+    assert_errno(unmap_from_gpu(ring.save_area.handle, rig.gpu_id), EBUSY);
     assert_errno(unmap_from_gpu(ring.packets.handle, rig.gpu_id), EBUSY);
     assert_errno(unmap_from_gpu(ring.control.handle, rig.gpu_id), EBUSY);
     close_ring(&ring);
+    free_memory(eop);
     assert_errno(KFD(DESTROY_QUEUE, .queue_id = ring.queue.queue_id), EINVAL);
 }
 
@@ -206,13 +215,96 @@ TEST(no_thread_outlives_the_last_queue)
     await(count_threads() <= before);
 }
 
+TEST(pm4_and_sdma_stop_at_the_doorbell_however_far_the_write_pointer_is)
+{
+    start(MI300X);
+    struct ring compute = open_ring(KFD_QUEUE_PM4);
+    struct ring copy = open_ring(KFD_QUEUE_SDMA);
+    compute.aql->write_dispatch_id = copy.aql->write_dispatch_id = 512;
+    place(&compute, WORDS(PM4_WRITE(compute.control.address, 1)));
+    place(&copy, WORDS(SDMA_FENCE(copy.control.address, 1)));
+    *compute.doorbell = compute.written / 4;
+    *copy.doorbell = copy.written;
+    await(is_drained(&compute) && is_drained(&copy));
+    settle();
+
+    RUN(&compute, PM4_WRITE(compute.control.address, 2));
+    RUN(&copy, SDMA_FENCE(copy.control.address, 2));
+    assert_true(compute.control.words[0] == 2 && copy.control.words[0] == 2);
+}
+
+/* Each of the 8 XCCs has 38 CUs of 40 waves, and the debugger takes 32 bytes for a wave. */
+static uint64_t whole_mi300x_save_area(void)
+{
+    return round_up((rig.gpu->cwsr_size + (uint64_t)38 * 40 * 32) * 8, PAGE);
+}
+
+TEST(a_save_area_in_a_buffer_is_all_of_it)
+{
+    start(MI300X);
+    struct ring ring = prepare_ring(KFD_QUEUE_AQL);
+    uint64_t size = whole_mi300x_save_area();
+    const uint64_t wrong_sizes[] = {rig.gpu->cwsr_size, size - PAGE, size + PAGE};
+    for (size_t i = 0; i < ARRAY_SIZE(wrong_sizes); i++) {
+        assert_refused_with(ctx_save_restore_address, allocate(wrong_sizes[i], KFD_MEM_GTT).address,
+                            EINVAL);
+    }
+    ring.queue.ctx_save_restore_address = allocate(size, KFD_MEM_GTT).address;
+    create_queue(&ring);
+}
+
+TEST(a_save_area_in_svm_is_always_mapped_throughout)
+{
+    start(MI300X);
+    struct ring ring = prepare_ring(KFD_QUEUE_AQL);
+    uint64_t size = whole_mi300x_save_area();
+    uint64_t pages = (uintptr_t)host_pages(size);
+    uint64_t last = pages + size - PAGE;
+    assert_ok(set_svm(pages, size - PAGE, KFD_SVM_ACCESS, rig.gpu_id));
+    assert_ok(set_svm(pages, size - PAGE, KFD_SVM_SET_FLAGS, KFD_SVM_GPU_ALWAYS_MAPPED));
+    assert_refused_with(ctx_save_restore_address, pages, EINVAL);
+    assert_ok(set_svm(last, PAGE, KFD_SVM_ACCESS, rig.gpu_id));
+    assert_refused_with(ctx_save_restore_address, pages, EINVAL);
+    assert_ok(set_svm(last, PAGE, KFD_SVM_SET_FLAGS, KFD_SVM_GPU_ALWAYS_MAPPED));
+    ring.queue.ctx_save_restore_address = pages;
+    create_queue(&ring);
+    assert_ok(set_svm(last, PAGE, KFD_SVM_NO_ACCESS, rig.gpu_id));
+    assert_refused_with(ctx_save_restore_address, pages, EINVAL);
+}
+
+TEST(from_kfd_1_22_a_metadata_ring_follows_an_aql_ring)
+{
+    start("{'version':1,'extends':'mi300x','kfd_version':'1.22'}");
+    struct ring ring = prepare_ring(KFD_QUEUE_PM4);
+    assert_refused_with(metadata_ring_size, 3 * PAGE, EINVAL);
+    ring.queue.metadata_ring_size = 4 * RING_SIZE;
+    create_queue(&ring);
+    assert_refused_with(queue_type, KFD_QUEUE_AQL, EINVAL);
+
+    uint64_t both = allocate(5 * RING_SIZE, WRITABLE_GTT).address;
+    ring.queue.queue_type = KFD_QUEUE_AQL;
+    ring.queue.ring_base_address = both;
+    create_queue(&ring);
+    uint32_t id = ring.queue.queue_id;
+    assert_errno(KFD(UPDATE_QUEUE, ring.packets.address, id, RING_SIZE, 100, 0), EFAULT);
+    assert_ok(KFD(UPDATE_QUEUE, both, id, RING_SIZE, 100, 0));
+}
+
+TEST(before_kfd_1_22_the_metadata_rings_size_is_padding)
+{
+    start("{'version':1,'extends':'mi300x','kfd_version':'1.21'}");
+    struct ring ring = prepare_ring(KFD_QUEUE_AQL);
+    ring.queue.metadata_ring_size = 3;
+    create_queue(&ring);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         DRIVER_TEST(bad_queues_are_refused),
         DRIVER_TEST(gfx1151_takes_the_save_area_of_rocm_6_4),
         DRIVER_TEST(an_older_driver_lets_a_bad_ring_fault),
-        DRIVER_TEST(a_queue_pins_its_ring_and_pointers),
+        DRIVER_TEST(a_queue_pins_its_buffers),
         DRIVER_TEST(sdma_engines_have_so_many_queues),
         DRIVER_TEST(the_first_packet_runs_once_in_a_reused_doorbell_slot),
         DRIVER_TEST(a_disabled_queue_keeps_its_work_for_later),
@@ -221,6 +313,11 @@ int main(void)
         DRIVER_TEST(cu_masks_are_checked),
         DRIVER_TEST(one_queue_at_a_time_has_gws),
         DRIVER_TEST(no_thread_outlives_the_last_queue),
+        DRIVER_TEST(pm4_and_sdma_stop_at_the_doorbell_however_far_the_write_pointer_is),
+        DRIVER_TEST(a_save_area_in_a_buffer_is_all_of_it),
+        DRIVER_TEST(a_save_area_in_svm_is_always_mapped_throughout),
+        DRIVER_TEST(from_kfd_1_22_a_metadata_ring_follows_an_aql_ring),
+        DRIVER_TEST(before_kfd_1_22_the_metadata_rings_size_is_padding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

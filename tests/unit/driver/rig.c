@@ -209,6 +209,21 @@ uint64_t available_vram(void)
     return KFD_ANSWER(AVAILABLE_MEMORY, .gpu_id = rig.gpu_id).available;
 }
 
+int call_svm(uint32_t operation, uint64_t address, uint64_t size,
+             struct kfd_svm_attribute *attribute)
+{
+    uint64_t words[] = {address, size, join_u64(operation, 1),
+                        join_u64(attribute->type, attribute->value)};
+    int result = kfd_call(KFD_REQUEST(SVM) + (sizeof *attribute << _IOC_SIZESHIFT), words);
+    memcpy(attribute, &words[3], sizeof *attribute);
+    return result;
+}
+
+int set_svm(uint64_t address, uint64_t size, uint32_t type, uint32_t value)
+{
+    return call_svm(KFD_SVM_SET, address, size, &(struct kfd_svm_attribute){type, value});
+}
+
 uint32_t create_event(enum kfd_event_type type, bool auto_reset)
 {
     return KFD_ANSWER(CREATE_EVENT, .event_type = type, .auto_reset = auto_reset).event_id;

@@ -117,6 +117,11 @@ int map_to_gpu(uint64_t handle, uint32_t gpu_id);
 int unmap_from_gpu(uint64_t handle, uint32_t gpu_id);
 uint64_t available_vram(void);
 
+/* The SVM ioctl with one attribute. */
+int call_svm(uint32_t operation, uint64_t address, uint64_t size,
+             struct kfd_svm_attribute *attribute);
+int set_svm(uint64_t address, uint64_t size, uint32_t type, uint32_t value);
+
 uint32_t create_event(enum kfd_event_type type, bool auto_reset);
 /* Whether the event is set within the time. payload, if any, goes in and comes out. */
 bool event_is_set(uint32_t id, uint64_t nanoseconds, union kfd_event_payload *payload);

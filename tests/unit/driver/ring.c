@@ -2,11 +2,16 @@
 
 #define DOORBELLS_SIZE 8192
 
+uint64_t save_area_size(void)
+{
+    return machine_whole_save_area_size(rig.gpu, rig.gpu->cwsr_size);
+}
+
 struct ring prepare_ring(enum kfd_queue_type type)
 {
     struct ring ring = {.packets = allocate(RING_SIZE, WRITABLE_GTT),
                         .control = allocate(PAGE, WRITABLE_GTT),
-                        .save_area = allocate(rig.gpu->cwsr_size, KFD_MEM_GTT)};
+                        .save_area = allocate(save_area_size(), KFD_MEM_GTT)};
     ring.aql = (struct aql_queue *)ring.control.bytes;
     for (size_t i = 0; type == KFD_QUEUE_AQL && i < RING_SIZE; i += sizeof(union aql_slot))
         ring.packets.bytes[i] = AQL_INVALID;

@@ -14,6 +14,8 @@ struct ring {
     uint64_t written; /* bytes */
 };
 
+uint64_t save_area_size(void);
+
 /* The buffers and the arguments of a queue that has not been created yet. */
 struct ring prepare_ring(enum kfd_queue_type type);
 void create_queue(struct ring *ring);

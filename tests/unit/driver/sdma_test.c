@@ -163,6 +163,32 @@ TEST(an_unknown_packet_resets_the_gpu)
     assert_int_equal(memory.words[PAGE / 4], 0);
 }
 
+#define SWAP(first, second, size) 1 | 9 << 8, (size)-1, 0, SPLIT(first), SPLIT(second)
+
+TEST(a_swap_exchanges_exactly_its_bytes)
+{
+    const uint32_t words = 5 * MIB / 4 + 16;
+    begin(MI300X);
+    struct memory other = allocate(6 * MIB, WRITABLE_GTT);
+    for (uint32_t i = 0; i <= words; i++) {
+        ((uint32_t *)memory.bytes)[i] = i;
+        ((uint32_t *)other.bytes)[i] = ~i;
+    }
+    RUN(&ring, SWAP(memory.address, other.address, words * 4));
+    uint32_t swapped = 0;
+    while (memory.words[swapped] == ~swapped && other.words[swapped] == swapped)
+        swapped++;
+    assert_int_equal(swapped, words);
+    assert_true(memory.words[words] == words && other.words[words] == ~words);
+}
+
+TEST(a_swap_writes_both_of_its_ranges)
+{
+    begin(MI300X);
+    SUBMIT(&ring, SWAP(memory.address, allocate(PAGE, KFD_MEM_GTT).address, 64));
+    assert_said("memory fault writing");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +206,8 @@ int main(void)
         DRIVER_TEST(a_timestamp_is_the_gpus_clock),
         DRIVER_TEST(an_indirect_buffer_runs),
         DRIVER_TEST(an_unknown_packet_resets_the_gpu),
+        DRIVER_TEST(a_swap_exchanges_exactly_its_bytes),
+        DRIVER_TEST(a_swap_writes_both_of_its_ranges),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

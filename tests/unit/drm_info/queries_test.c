@@ -94,6 +94,36 @@ static void errors_are_the_drivers(void **state)
                      -EFAULT);
 }
 
+/* The values are those of amdgpu_ring.c, gfx_v11_0.c and sdma_v6_0.c. */
+static void limits_of_rings_and_user_queues(void **state)
+{
+    (void)state;
+    uint32_t words[10];
+    assert_int_equal(ask(0, (struct drm_amdgpu_info){.query = 0x22}, words, sizeof words), 0);
+    assert_memory_equal(words, ((uint32_t[]){192, 125, 49, 49, 49, 49, 49, 49, 16, 49}), 40);
+
+    const uint32_t areas[][4] = {{73728, 256, 484, 256}, {2048, 256, 0, 0}, {32, 4, 0, 0}};
+    struct drm_amdgpu_info query = {.query = 0x24};
+    for (; query.query_hw_ip.type < ARRAY_SIZE(areas); query.query_hw_ip.type++) {
+        assert_int_equal(ask(0, query, words, sizeof words), 0);
+        assert_memory_equal(words, areas[query.query_hw_ip.type], sizeof *areas);
+        assert_int_equal(ask(1, query, words, sizeof words), -EOPNOTSUPP);
+    }
+    assert_int_equal(ask(0, query, words, sizeof words), -EINVAL);
+}
+
+static void no_video_codec_is_valid(void **state)
+{
+    (void)state;
+    struct drm_amdgpu_info_video_caps caps;
+    for (uint32_t type = 0; type < 2; type++) {
+        memset(&caps, 1, sizeof caps);
+        assert_int_equal(ask(0, QUERY(VIDEO_CAPS, .video_cap = {type}), &caps, sizeof caps), 0);
+        assert_memory_equal(&caps, &(struct drm_amdgpu_info_video_caps){0}, sizeof caps);
+    }
+    assert_int_equal(ask(0, QUERY(VIDEO_CAPS, .video_cap = {2}), &caps, sizeof caps), -EINVAL);
+}
+
 static int load(void **state)
 {
     (void)state;
@@ -110,6 +140,8 @@ int main(void)
         cmocka_unit_test(answers_are_cut_to_the_callers_size),
         cmocka_unit_test(memory_and_readings),
         cmocka_unit_test(errors_are_the_drivers),
+        cmocka_unit_test(limits_of_rings_and_user_queues),
+        cmocka_unit_test(no_video_codec_is_valid),
     };
     return cmocka_run_group_tests(tests, load, NULL);
 }

@@ -8,7 +8,7 @@ static void syntax(void **state)
     (void)state;
     static const char *const cases[][2] = {
         {"", "line 1, column 1: expected a value, found the end of the file"},
-        {"{\r\n 'version': 1\r\n 'a': 2}", "line 3, column 2: expected ',' or '}'"},
+        {"{\r\n 'version': 1\r\n 'a': 2}", "line 3, column 2: expected ',' or a closing bracket"},
         {"{'version': 1,}", "column 15: expected another item after the comma"},
         {"{'version': 1 // note\n}", "a comment"},
         {"{version: 1}", "expected a key in double quotes"},
@@ -22,6 +22,20 @@ static void syntax(void **state)
         {"{'device_id': 0x74a1}", "quotes around a hexadecimal number"},
         {"{'version': 1, 'version': 1}", "column 16: the key \"version\" is given twice"},
         {"{} {}", "column 4: expected the end of the file"},
+        {"{'a': ['b', {'c': '\\''}], 'd': {'c': 1, 'c': 2}}",
+         "column 41: the key \"c\" is given twice"},
+        {"{'gpus': [1, 2, ]}", "column 17: expected another item after the comma, found ']'"},
+        {"{'gpus': [1, 2x]}", "column 15: expected ',' or a closing bracket, found 'x'"},
+        {"{'a': 1,\n // 5' wide\n 'b': 2}", "line 2, column 2: expected a key in double quotes"},
+        {"{'version' = 1}", "column 12: expected ':'"},
+        {"{'xnack': True}", "column 11: expected a value, found 'T'"},
+        {"{'gpus': [{}", "column 13: expected ',' or a closing bracket, found the end of the file"},
+        {"{'name': 'a\\u00zzb'}", "column 12: expected an escape"},
+        {"{'name': 'a\tb'}", "column 12: expected a closing '\"', found a control character"},
+        {"{'name': '\xed\xa0\x80'}", "column 11: expected UTF-8"},
+        {"{\x01'version': 1}", "column 2: expected JSON, found a control character"},
+        {"\xef\xbb\xbf", "column 1: expected a value, found the end of the file"},
+        {"\xef\xbb\xbf\xef\xbb\xbf{}", "column 1: expected a value"},
         {"[]", "expected an object, found a list"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
@@ -85,7 +99,11 @@ static void limits(void **state)
     (void)state;
     char deep[10000] = {0};
     memset(deep, '[', sizeof deep - 1);
-    assert_refused(deep, "column 34: nested deeper than 32");
+    assert_refused(deep, "column 33: nested deeper than 32");
+    char wide[4000] = "{";
+    for (unsigned key = 0; key <= JSON_MAX_MEMBERS; key++)
+        snprintf(wide + strlen(wide), 16, "\n'%u': 0%c", key, key < JSON_MAX_MEMBERS ? ',' : '}');
+    assert_refused(wide, "line 258, column 1: more than 256 keys");
     assert_file_refused("/dev/zero", "/dev/zero: larger than the limit of 8388608 bytes");
 
     write_file("a.json", "{'version': 1, 'extends': 'b.json'}");

@@ -30,7 +30,7 @@ static void loads_and_stays_local(void **state)
     assert_null(dlsym(RTLD_DEFAULT, "cJSON_Version"));
 }
 
-/* cJSON would call cJSON_Delete on any text that passed the syntax check but not its parser. */
+/* cJSON calls cJSON_Delete on text that it refuses. */
 static void survives_mutated_text(void **state)
 {
     (void)state;

@@ -37,6 +37,8 @@ static void saved_forms_are_one_profile(void **state)
         ("\xef\xbb\xbf{\r\n\t'device_id': '0x740C',\r\n\t'vram': '16GiB',\r\n\t'extends': 'MI210',"
          "\r\n\t'version': 1.0\r\n}\r\n\r\n"),
         "{'version':1,'gpus':[{'extends':'Mi210','vram':'16384 mib','device_id':'29708'}]}",
+        /* As in release 0.1.0, the first of two spellings of a key counts. */
+        "{'version':1,'extends':'mi210','vram':'16GiB','\\u0076ram':'8GiB','device_id':29708}",
     };
     for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
         struct machine *machine = load_text(forms[i], 0);

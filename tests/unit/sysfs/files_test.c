@@ -1,6 +1,5 @@
 /* What the tree holds, and which paths it answers for. */
 #include "kmd/profile/nodes.h"
-#include "kmd/sysfs/live.h"
 #include "kmd/sysfs/paths.h"
 #include "kmd/sysfs/tree.h"
 #include "tests/unit/profile/support.h"
@@ -70,6 +69,7 @@ static void other_paths(void **state)
                                         "/dev/null",
                                         "/dev/kfd2",
                                         "/dev/drive",
+                                        "/dev/dxg2",
                                         "/proc/maps",
                                         "/sys/class/net",
                                         "/sys/devices/system",
@@ -79,6 +79,7 @@ static void other_paths(void **state)
     for (size_t i = 0; i < ARRAY_SIZE(hosts); i++)
         assert_int_equal(sysfs_path_may_be_ours(hosts[i]), PATH_HOST);
     assert_int_equal(sysfs_path_may_be_ours("/dev/dri/renderD200"), PATH_TREE);
+    assert_int_equal(sysfs_path_may_be_ours("/dev/dxg"), PATH_HIDDEN);
 
     struct machine *machine = load_builtin("mi210", 2);
     assert_int_equal(sysfs_path_owner(machine, "/sys/bus/pci/devices/ffff:05:00.0"), PATH_HOST);
@@ -89,32 +90,6 @@ static void other_paths(void **state)
     assert_int_equal(node.number, makedev(226, 129));
     assert_false(sysfs_device_node(machine, "/dev/dri/renderD130", &node));
     assert_false(sysfs_device_node(machine, "/dev/dri/card01", &node));
-    machine_free(machine);
-}
-
-static struct memory_usage usage_by_index(unsigned gpu_index)
-{
-    return (struct memory_usage){.vram = 1000 + gpu_index, .gtt = 1};
-}
-
-static void memory_in_use_is_the_sum_of_a_cards_partitions(void **state)
-{
-    (void)state;
-    struct machine *machine = load_builtin("mi308x-cpx", 2);
-    static const char *const cases[][2] = {
-        {FIRST_CARD "/mem_info_vram_used", "4006\n"},
-        {FIRST_CARD "/mem_info_gtt_used", "4\n"},
-        {"/sys/devices/pci0000:08/0000:08:00.0/mem_info_vis_vram_used", "4022\n"},
-        {"/proc/modules", "amdgpu "},
-    };
-    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        assert_true(sysfs_name_may_be_live(basename(cases[i][0])));
-        char *text = sysfs_live_text(machine, cases[i][0], usage_by_index);
-        assert_memory_equal(text, cases[i][1], strlen(cases[i][1]));
-        free(text);
-    }
-    assert_null(sysfs_live_text(machine, FIRST_CARD "/vendor", usage_by_index));
-    assert_null(sysfs_live_text(machine, "/tmp/mem_info_vram_used", usage_by_index));
     machine_free(machine);
 }
 
@@ -129,6 +104,41 @@ static void a_small_bar_takes_away_links_to_the_card(void **state)
     assert_file_has("t" NODES "2/p2p_links/1/properties", "node_to 3\nweight 72\n");
     assert_file_has("t" NODES "3/properties", "p2p_links_count 1\n");
     machine_free(machine);
+}
+
+/* The versions are those of the kernel's amdgpu_discovery.c and its tables of ASICs. */
+static void ip_discovery_has_each_chips_versions(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"renderD128", "11", "9.4.2"},   {"renderD128", "SDMA0", "4.4.0"},
+        {"renderD128", "NBIF", "7.4.4"}, {"renderD129", "GC", "11.0.2"},
+        {"renderD129", "42", "6.0.2"},   {"renderD129", "108", "4.3.1"},
+        {"renderD130", "GC", "12.0.0"},  {"renderD130", "NBIF", "6.3.1"},
+    };
+    struct machine *machine = load_text("{'version':1,'gpus':['mi210','rx7600',"
+                                        "{'target':'gfx1200','compute_units':8,'vram':'1 GiB'}]}",
+                                        0);
+    export_tree(machine, "t");
+    machine_free(machine);
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        static const char *const parts[] = {"major", "minor", "revision"};
+        char version[32] = "";
+        for (size_t part = 0; part < ARRAY_SIZE(parts); part++) {
+            char path[128];
+            snprintf(path, sizeof path, "t/sys/class/drm/%s/device/ip_discovery/die/0/%s/0/%s",
+                     cases[i][0], cases[i][1], parts[part]);
+            char *text = read_file(path, 16, NULL, &(struct profile_error){0});
+            assert_non_null(text);
+            size_t length = strlen(version);
+            snprintf(version + length, sizeof version - length, ".%lu", strtoul(text, NULL, 10));
+            free(text);
+        }
+        assert_string_equal(version + 1, cases[i][2]);
+    }
+    assert_file_has("t" FIRST_CARD "/ip_discovery/die/0/GC/0/base_addr",
+                    "0x00002000\n0x0000A000\n");
+    assert_file_has("t/sys/module/amdgpu/parameters/pcie_p2p", "Y\n");
 }
 
 static void capture_to(const char *path, const char *root, bool with_serials)
@@ -206,8 +216,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_entry_is_routed_and_every_link_resolves),
         cmocka_unit_test(other_paths),
-        cmocka_unit_test(memory_in_use_is_the_sum_of_a_cards_partitions),
         SCRATCH_TEST(a_small_bar_takes_away_links_to_the_card),
+        SCRATCH_TEST(ip_discovery_has_each_chips_versions),
         SCRATCH_TEST(a_capture_replays_until_it_is_changed),
         SCRATCH_TEST(bad_captures),
     };

@@ -1,5 +1,4 @@
-#include "kmd/sysfs/disk.h"
-
+/* The whole tree as real files, for programs that the library cannot reach. */
 #include "kmd/base/util.h"
 #include "kmd/sysfs/files.h"
 
@@ -13,43 +12,11 @@
 /* Directories are writable so that the owner can remove the tree. */
 #define DIRECTORY_MODE 0755
 
-struct hasher {
-    struct writer writer;
-    uint64_t hash;
-};
-
 struct disk {
     struct writer writer;
     int root;
     int error; /* the first */
 };
-
-/* Every process hashes the whole tree, so this takes eight bytes a step. */
-static uint64_t mix(uint64_t hash, const void *data, size_t size)
-{
-    hash += size;
-    for (size_t at = 0; at <= size; at += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)data + at, min_u64(size - at, sizeof word));
-        hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-        hash ^= hash >> 32;
-    }
-    return hash;
-}
-
-static void hash_entry(struct writer *writer, const struct entry *entry)
-{
-    struct hasher *hasher = CONTAINER_OF(writer, struct hasher, writer);
-    hasher->hash = mix(hasher->hash + entry->type, entry->path, strlen(entry->path));
-    hasher->hash = mix(hasher->hash, entry->data, entry->size);
-}
-
-uint64_t tree_hash(const struct machine *machine)
-{
-    struct hasher hasher = {.writer.put = hash_entry};
-    put_machine(&hasher.writer, machine);
-    return hasher.hash;
-}
 
 static int create_file(int root, const struct entry *entry)
 {
@@ -93,30 +60,15 @@ static void write_entry(struct writer *writer, const struct entry *entry)
         disk->error = create_with_parents(disk->root, entry);
 }
 
-int tree_write(const struct machine *machine, int root)
+/* Returns 0 or an errno. */
+static int write_tree(const struct machine *machine, int root)
 {
     struct disk disk = {.writer.put = write_entry, .root = root};
     put_machine(&disk.writer, machine);
     return disk.error;
 }
 
-static void check_entry(struct writer *writer, const struct entry *entry)
-{
-    struct disk *disk = CONTAINER_OF(writer, struct disk, writer);
-    struct stat status;
-    if (fstatat(disk->root, entry->path + 1, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-        (entry->type == ENTRY_FILE && (size_t)status.st_size != entry->size))
-        disk->error = ENOENT;
-}
-
-bool tree_is_complete(const struct machine *machine, int root)
-{
-    struct disk disk = {.writer.put = check_entry, .root = root};
-    put_machine(&disk.writer, machine);
-    return !disk.error;
-}
-
-void tree_remove(int parent, const char *name)
+static void remove_tree(int parent, const char *name)
 {
     if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
         return;
@@ -124,9 +76,34 @@ void tree_remove(int parent, const char *name)
     DIR *directory = fd < 0 ? NULL : fdopendir(fd);
     for (const struct dirent *entry; directory && (entry = readdir(directory));) {
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            tree_remove(fd, entry->d_name);
+            remove_tree(fd, entry->d_name);
     }
     if (directory)
         closedir(directory);
     unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+static bool is_empty(DIR *directory)
+{
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            return false;
+    }
+    return true;
+}
+
+bool sysfs_tree_export(const struct machine *machine, const char *directory,
+                       struct profile_error *error)
+{
+    DIR *root = mkdir(directory, 0755) == 0 || errno == EEXIST ? opendir(directory) : NULL;
+    if (!root)
+        return PROFILE_FAIL(error, "cannot export to %s: %s", directory, strerror(errno));
+    int cause = is_empty(root) ? write_tree(machine, dirfd(root)) : ENOTEMPTY;
+    if (cause && cause != ENOTEMPTY) {
+        remove_tree(dirfd(root), "sys");
+        remove_tree(dirfd(root), "dev");
+        remove_tree(dirfd(root), "proc");
+    }
+    closedir(root);
+    return !cause || PROFILE_FAIL(error, "cannot export to %s: %s", directory, strerror(cause));
 }

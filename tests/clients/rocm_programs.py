@@ -1,16 +1,12 @@
-"""Builds the HIP and OpenCL test programs with the sid root's compilers, and keeps them."""
+"""Builds the HIP and OpenCL test programs with the rocm7 root's compilers, and keeps them."""
 
 import fcntl
 import hashlib
 from pathlib import Path
 
-from harness import BUILD, HERE, SID, capture
+from harness import BUILD, HERE, ROCM7, capture
 
-# HIP's header refuses wave64 on RDNA, though the compiler and the GPU have it. Only that check reads
-# the macro.
-WAVE64 = ["-mwavefrontsize64", "-D__GFX7__"]
-
-# At -O0 on GFX11, clang 21 otherwise copies some 32-bit values with v_mov_b16, and loses half.
+# At -O0 on GFX11, clang otherwise copies some 32-bit values with v_mov_b16, and loses half.
 NO_TRUE16 = ["-Xclang", "-target-feature", "-Xclang", "-real-true16"]
 
 HIP_VARIANTS = {
@@ -18,8 +14,8 @@ HIP_VARIANTS = {
     "O0": ["-O0"],
     "preload": ["-O3", "-mllvm", "-amdgpu-kernarg-preload-count=16"],
     "cumode": ["-O3", "-mcumode"],
-    "wave64": ["-O3", *WAVE64],
-    "wave64-O0": ["-O0", *WAVE64],
+    "wave64": ["-O3", "-mwavefrontsize64"],
+    "wave64-O0": ["-O0", "-mwavefrontsize64"],
 }
 
 
@@ -28,7 +24,7 @@ def build(name: str, directory: Path, command: list[str]) -> Path:
     digest = hashlib.sha256(repr(command).encode())
     for source in sorted(directory.iterdir()):
         digest.update(source.read_bytes())
-    folder = BUILD / "tests/sid" / name
+    folder = BUILD / "tests/rocm7" / name
     output = folder / digest.hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "w") as lock:
@@ -36,7 +32,7 @@ def build(name: str, directory: Path, command: list[str]) -> Path:
         if not output.exists():
             for stale in folder.glob("?" * 16):
                 stale.unlink()
-            SID.run(*command, "-Wall", "-Wextra", "-Werror", "-o", folder / "new", preload=False,
+            ROCM7.run(*command, "-Wall", "-Wextra", "-Werror", "-o", folder / "new", preload=False,
                     timeout=900)
             (folder / "new").rename(output)
     return output
@@ -56,4 +52,4 @@ def hip_cases(profile: str, variant: str = "O3") -> Path:
 def opencl_cases() -> Path:
     """The program made from opencl/main.cpp."""
     return build("opencl", HERE / "opencl",
-                 ["clang++-21", "-std=c++20", str(HERE / "opencl/main.cpp"), "-lOpenCL"])
+                 ["clang++", "-std=c++20", str(HERE / "opencl/main.cpp"), "-lOpenCL"])

@@ -1,0 +1,8 @@
+/* The library's own threads. */
+#pragma once
+
+#include <pthread.h>
+
+/* Starts a thread that takes none of the program's signals. -ENOMEM, after one line, if it fails.
+ */
+int start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

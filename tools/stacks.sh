@@ -1,0 +1,45 @@
+# shellcheck shell=bash disable=SC2034
+# The packages and versions of the ROCm stacks. Debian's sid and experimental move: when a name or
+# a version changes there, change it here. Nothing else repeats them, because tools/stack puts a
+# root's LLVM and test programs on the PATH under their plain names.
+
+# The package whose version is taken for the ROCm version of a Debian root.
+runtime_package=libhsa-runtime64-1
+
+debian_clients=(
+    rocminfo hipcc libamdhip64-dev rocm-opencl-icd ocl-icd-opencl-dev clinfo libpocl2t64
+    rocm-smi amd-smi libdrm-tests libcjson1
+)
+
+# rocm7: Debian sid, with every package of this version taken from sid or experimental.
+rocm7_version=7.2
+rocm7_llvm=22
+rocm7_packages=(
+    "${debian_clients[@]}" "clang-tidy-$rocm7_llvm" libmiopen1-tests libhsa-amd-aqlprofile64-1
+)
+
+# What tools/suites adds to the rocm7 root when it first runs a suite.
+declare -A suite_packages=(
+    [rocBLAS]=librocblas5-tests
+    [rocRAND]=librocrand1-tests
+    [rocrtst]=libhsa-runtime64-tests
+)
+
+# rocrtst's package depends on a version of libamd-smi that Debian has dropped for the next.
+amd_smi_dropped=26
+amd_smi_current=27
+
+# sid: Debian sid as it is.
+sid_version=6.4
+sid_llvm=21
+sid_packages=(
+    "${debian_clients[@]}" "clang-tidy-$sid_llvm" libmiopen1-tests librocrand1-tests librocblas4-tests
+)
+
+conda_packages=(rocr-runtime=6.3.3 hip-runtime-amd=6.3.3)
+
+# What tools/package builds the tarball with, for glibc 2.28.
+toolchain_packages=(
+    sysroot_linux-64=2.28 gcc_impl_linux-64=12 elfutils zstd zlib openssl libdrm rocr-runtime=6.3.3
+    libjemalloc # for a test
+)
