@@ -3,7 +3,7 @@
 
 #include "kmd/abi/drm.h"
 #include "kmd/base/handle_table.h"
-#include "kmd/gpu/vm.h"
+#include "kmd/gpu/memory/vm.h"
 
 /* Guarded by the system lock. */
 struct drm_file {

@@ -5,7 +5,7 @@
 #include "kmd/base/util.h"
 #include "kmd/drm/mappable.h"
 #include "kmd/drm/syncobj.h"
-#include "kmd/gpu/share.h"
+#include "kmd/gpu/memory/share.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #include "kmd/base/util.h"
 #include "kmd/drm/file.h"
 #include "kmd/drm/info.h"
-#include "kmd/gpu/share.h"
+#include "kmd/gpu/memory/share.h"
 
 #include <errno.h>
 #include <string.h>

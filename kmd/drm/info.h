@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kmd/abi/drm.h"
-#include "kmd/gpu/usage.h"
-#include "kmd/gpu/vm_fault.h"
+#include "kmd/gpu/memory/usage.h"
+#include "kmd/gpu/memory/vm_fault.h"
 #include "kmd/profile/machine.h"
 
 /* What queries report that is not in the profile. */

@@ -1,7 +1,7 @@
 /* The answer to AMDGPU_INFO_GPUVM_FAULT. */
 #pragma once
 
-#include "kmd/gpu/vm_fault.h"
+#include "kmd/gpu/memory/vm_fault.h"
 #include "kmd/profile/machine.h"
 
 /* The kernel's struct drm_amdgpu_info_gpuvm_fault. */

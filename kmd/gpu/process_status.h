@@ -1,7 +1,7 @@
 /* What /sys/class/kfd/kfd/proc tells of one process. Processes share it in this layout. */
 #pragma once
 
-#include "kmd/gpu/usage.h"
+#include "kmd/gpu/memory/usage.h"
 #include "kmd/profile/machine.h"
 
 #define STATUS_MAX_QUEUES 1024

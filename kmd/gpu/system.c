@@ -2,7 +2,7 @@
 
 #include "kmd/base/fork.h"
 #include "kmd/base/wait.h"
-#include "kmd/gpu/usage.h"
+#include "kmd/gpu/memory/usage.h"
 
 #include <errno.h>
 #include <stdlib.h>

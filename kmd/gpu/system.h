@@ -9,10 +9,10 @@
 #pragma once
 
 #include "kmd/base/range_map.h"
-#include "kmd/gpu/heap.h"
-#include "kmd/gpu/scheduler.h"
+#include "kmd/gpu/memory/heap.h"
+#include "kmd/gpu/memory/svm.h"
+#include "kmd/gpu/queue/scheduler.h"
 #include "kmd/gpu/settings.h"
-#include "kmd/gpu/svm.h"
 #include "kmd/profile/machine.h"
 
 #include <pthread.h>

@@ -3,7 +3,7 @@
 #include "kmd/base/log.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
-#include "kmd/gpu/heap.h"
+#include "kmd/gpu/memory/heap.h"
 
 #include <link.h>
 #include <stdlib.h>

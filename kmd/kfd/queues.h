@@ -1,7 +1,7 @@
 /* A queue as KFD holds it. */
 #pragma once
 
-#include "kmd/gpu/queue.h"
+#include "kmd/gpu/queue/queue.h"
 #include "kmd/kfd/process.h"
 
 #define QUEUE_MAX_BUFFERS 5

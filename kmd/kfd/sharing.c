@@ -1,6 +1,6 @@
 /* The ioctls that pass buffers between processes and APIs: dma-bufs and IPC handles. */
 #include "kmd/base/user_memory.h"
-#include "kmd/gpu/share.h"
+#include "kmd/gpu/memory/share.h"
 #include "kmd/kfd/memory.h"
 
 #include <amdgpu_drm.h>

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "kmd/gpu/memory/usage.h"
 #include "kmd/gpu/process_status.h"
-#include "kmd/gpu/usage.h"
 #include "kmd/profile/profile.h"
 
 #include <sys/types.h>

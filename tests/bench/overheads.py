@@ -82,7 +82,7 @@ def find(session: Session) -> Iterator[Row]:
 
 def compile_(session: Session) -> Iterator[Row]:
     yield bystander(session, "A compile", "clang", "-O2", "-D_GNU_SOURCE", "-I", CHECKOUT, "-S",
-                    "-o", "-", CHECKOUT / "kmd/gpu/pm4.c")
+                    "-o", "-", CHECKOUT / "kmd/gpu/packets/pm4.c")
 
 
 def run_rocminfo(session: Session, profile: str, temporary: str) -> Process:

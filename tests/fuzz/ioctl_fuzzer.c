@@ -2,7 +2,7 @@
  * Sequences of ioctls. Each starts as a sensible call, of which the input then changes some words.
  * Afterwards everything is released, and no memory may be left accounted for.
  */
-#include "kmd/gpu/share.h"
+#include "kmd/gpu/memory/share.h"
 #include "kmd/kfd/process.h"
 #include "tests/fuzz/input.h"
 #include "tests/unit/driver/ring.h"

@@ -1,7 +1,7 @@
 /* What programs do with an open device: ioctl, mmap, lseek, and the calls that close it. */
 #include "kmd/base/address_limit.h"
 #include "kmd/base/util.h"
-#include "kmd/gpu/share.h"
+#include "kmd/gpu/memory/share.h"
 #include "kmd/preload/device.h"
 #include "kmd/preload/next.h"
 

@@ -1,5 +1,5 @@
 /* GEM buffers, their addresses, and sync objects, as amdgpu_gem.c and drm_syncobj.c have them. */
-#include "kmd/gpu/usage.h"
+#include "kmd/gpu/memory/usage.h"
 #include "tests/unit/driver/kernel.h"
 
 #include <pthread.h>

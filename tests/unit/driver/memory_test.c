@@ -1,5 +1,5 @@
 /* Allocation, mapping and accounting through KFD, and what the GPU can then reach. */
-#include "kmd/gpu/usage.h"
+#include "kmd/gpu/memory/usage.h"
 #include "kmd/kfd/process.h"
 #include "tests/unit/driver/ring.h"
 

@@ -1,5 +1,5 @@
 /* dma-bufs and IPC handles, within a process and between two. */
-#include "kmd/gpu/usage.h"
+#include "kmd/gpu/memory/usage.h"
 #include "tests/unit/driver/ring.h"
 
 #include <fcntl.h>

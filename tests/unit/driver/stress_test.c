@@ -1,5 +1,5 @@
 /* Many threads in the driver at once. With no runtime above it, all that grows is the library's. */
-#include "kmd/gpu/usage.h"
+#include "kmd/gpu/memory/usage.h"
 #include "tests/unit/driver/kernel.h"
 
 #include <malloc.h>

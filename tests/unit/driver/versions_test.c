@@ -1,5 +1,5 @@
 /* What KFD 1.19 to 1.23 added, as Linux 7.2's kfd_chardev.c has it. */
-#include "kmd/gpu/usage.h"
+#include "kmd/gpu/memory/usage.h"
 #include "kmd/kfd/kfd.h"
 #include "tests/unit/driver/kernel.h"
 

@@ -1,7 +1,0 @@
-/* A kernel's name, from the symbol table that a loader leaves in GPU memory with its code. */
-#pragma once
-
-#include "kmd/gpu/vm.h"
-
-/* False if the descriptor at kernel_object is in no loaded code object. A long name is cut. */
-bool kernel_name(struct vm *vm, uint64_t kernel_object, char *name, size_t size);

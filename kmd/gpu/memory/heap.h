@@ -1,0 +1,69 @@
+/*
+ * The pages behind VRAM and GTT: sparse memfds, seen by the GPU through a few large views.
+ *
+ * Offsets are never reused, so a stale CPU mapping cannot alias a newer buffer, and a view is
+ * unmapped only when no queue can still hold a pointer into it. All but heap_enter and heap_leave
+ * need the system lock.
+ */
+#pragma once
+
+#include "kmd/base/descriptor.h"
+#include "kmd/gpu/memory/heap_file.h"
+#include "kmd/gpu/memory/memory_watch.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define GPU_PAGE_SIZE ((uint64_t)4096)
+
+struct arena;
+
+struct heap {
+    struct heap_files files;
+    struct arena *filling;
+    uint64_t live_bytes; /* of its own blocks */
+    bool has_reported_limit;
+    struct memory_watch watch;
+
+    atomic_uint epoch;
+    atomic_uint users[2];
+    struct arena *retired[2];
+};
+
+/* One more page follows each block, for the record that describes it to other processes. */
+struct heap_block {
+    struct arena *arena;
+    uint64_t offset; /* in the arena's file */
+    uint64_t size;
+    uint8_t *host;
+};
+
+void heap_init(struct heap *heap);
+
+/*
+ * Zeroed pages that cost nothing until touched. size is a multiple of the page size. The live
+ * blocks together must fit the limit on file size (ulimit -f).
+ */
+int heap_allocate(struct heap *heap, uint64_t size, struct heap_block *block);
+
+/* A block of another process's heap. Takes over fd. */
+int heap_attach(struct heap *heap, int fd, uint64_t offset, uint64_t size,
+                struct heap_block *block);
+
+void heap_free(struct heap *heap, struct heap_block *block);
+
+/* The descriptor of the file that holds block, which is then kept for it; or -1 if it is gone. */
+int heap_block_fd(const struct heap_block *block);
+
+/* Maps the start of block for the CPU. */
+int heap_map(const struct heap_block *block, struct map_request *request);
+
+static inline bool heap_is_marked(const struct stat *status)
+{
+    return heap_mode_is_marked(status->st_mode, status->st_nlink);
+}
+
+/* Between these two, every pointer into the heap stays safe to use. */
+unsigned heap_enter(struct heap *heap);
+void heap_leave(struct heap *heap, unsigned ticket);

@@ -1,0 +1,152 @@
+#include "kmd/gpu/packets/dispatch.h"
+
+#include "kmd/base/log.h"
+#include "kmd/base/util.h"
+#include "kmd/gpu/packets/kernel_name.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_WORKGROUP_SIZE 1024
+#define TRAP_ABORT 2
+#define HIP_RUNTIME_KERNEL_PREFIX "__amd_rocclr_"
+
+void dispatch_set_scratch(const struct gpu *gpu, uint64_t base, uint32_t tmpring_size,
+                          struct shader_launch *launch)
+{
+    const struct machine_gpu *info = gpu->info;
+    unsigned major = gfx_major(gpu);
+    /* The register counts waves for each XCC, and from GFX11 for each shader engine. */
+    uint32_t units = major >= 11 ? info->array_count / info->simd_arrays_per_engine : info->num_xcc;
+    launch->scratch_base = base;
+    launch->scratch_waves = bits(tmpring_size, 11, 0) * units;
+    launch->scratch_wave_size = major >= 11
+                                    ? bits(tmpring_size, major == 11 ? 26 : 29, 12) * (uint64_t)256
+                                    : bits(tmpring_size, 24, 12) * KIB;
+}
+
+bool dispatch_check(struct queue *queue, const struct shader_launch *launch)
+{
+    const uint32_t *size = launch->workgroup_size;
+    uint64_t work_items = (uint64_t)size[0] * size[1] * size[2];
+    uint64_t lds_limit = queue->vm->gpu->info->lds_size_in_kb * KIB;
+    if (work_items == 0 || work_items > MAX_WORKGROUP_SIZE)
+        return queue_fail(queue, QUEUE_BAD_WORKGROUP_SIZE,
+                          "a workgroup of %ux%ux%u must have 1 to %d work-items", size[0], size[1],
+                          size[2], MAX_WORKGROUP_SIZE);
+    if (launch->lds_size > lds_limit)
+        return queue_fail(queue, QUEUE_BAD_GROUP_SEGMENT,
+                          "a workgroup asks for %u bytes of LDS, and the limit is %lu",
+                          launch->lds_size, lds_limit);
+    return true;
+}
+
+/* ROCr's own kernels are in no code object, and so have no name. */
+static bool belongs_to_runtime(struct queue *queue, uint64_t kernel_object)
+{
+    char name[sizeof HIP_RUNTIME_KERNEL_PREFIX];
+    return kernel_object && (!kernel_name(queue->vm, kernel_object, name, sizeof name) ||
+                             strcmp(name, HIP_RUNTIME_KERNEL_PREFIX) == 0);
+}
+
+struct label {
+    char text[1024];
+};
+
+static struct label label_of(struct queue *queue, const struct shader_launch *launch,
+                             uint64_t kernel_object)
+{
+    struct label label;
+    if (!kernel_object || !kernel_name(queue->vm, kernel_object, label.text, sizeof label.text))
+        snprintf(label.text, sizeof label.text, "kernel@%#lx", launch->entry);
+    return label;
+}
+
+static bool report_failure(struct queue *queue, const struct shader_launch *launch,
+                           const struct shader_result *result, const char *kernel)
+{
+    char place[sizeof(struct label) + sizeof result->detail + 64];
+    int64_t offset = (int64_t)(result->pc - launch->entry);
+    snprintf(place, sizeof place, "%s%c%#lx (address %#lx): %s", kernel, offset < 0 ? '-' : '+',
+             offset < 0 ? -(uint64_t)offset : (uint64_t)offset, result->pc, result->detail);
+
+    switch (result->status) {
+    case SHADER_MEMORY_FAULT:
+        return queue_memory_fault(queue, result->fault_address, result->fault_access, place);
+    case SHADER_APERTURE_VIOLATION:
+        return queue_fail(queue, QUEUE_APERTURE_VIOLATION, "address %#lx is in no aperture in %s",
+                          result->fault_address, place);
+    case SHADER_ILLEGAL_INSTRUCTION:
+        return queue_fail(queue, QUEUE_ILLEGAL_INSTRUCTION, "cannot execute %s", place);
+    case SHADER_TRAP:
+        return queue_fail(queue, result->trap_id == TRAP_ABORT ? QUEUE_WAVE_ABORT : QUEUE_WAVE_TRAP,
+                          "trap %u in %s", result->trap_id, place);
+    case SHADER_BAD_LAUNCH:
+        return queue_fail(queue, QUEUE_BAD_REGISTERS, "cannot launch %s: %s", kernel,
+                          result->detail);
+    case SHADER_OUT_OF_HOST_MEMORY:
+        return queue_fail(queue, QUEUE_WAVE_ABORT, "out of host memory in %s", kernel);
+    default:
+        return false;
+    }
+}
+
+static bool suffer(struct queue *queue, enum fault_kind fault, const char *kernel)
+{
+    if (fault == FAULT_MEMORY)
+        return queue_memory_fault(queue, 0, MEMORY_READ, kernel);
+    if (fault == FAULT_RESET) {
+        queue->vm->halted = true;
+        queue->interrupts->reset(queue);
+    }
+    /* A stopped queue that nobody is told about is a hang. */
+    return false;
+}
+
+static void raise_event(void *queue, uint32_t payload)
+{
+    ((struct queue *)queue)->interrupts->event(queue, bits(payload, 23, 0));
+}
+
+static void warn_of_skipping(void)
+{
+    log_error_once("KMD_KERNELS=skip: the program's kernels do not run, so their results are not "
+                   "computed");
+}
+
+bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t kernel_object)
+{
+    struct settings *settings = &queue_system(queue)->settings;
+    bool meddles = (settings->skip_kernels || settings->faults.count) &&
+                   !belongs_to_runtime(queue, kernel_object);
+    enum fault_kind fault = meddles ? faults_count_dispatch(&settings->faults) : FAULT_NONE;
+    if (fault)
+        return suffer(queue, fault, label_of(queue, launch, kernel_object).text);
+
+    launch->shared_aperture = LDS_APERTURE;
+    launch->private_aperture = SCRATCH_APERTURE;
+    launch->cancel = &queue->stopping;
+    launch->interrupt = raise_event;
+    launch->context = queue;
+
+    const uint64_t *grid = launch->grid_size;
+    struct shader_result result = {.status = SHADER_DONE};
+    bool skips = meddles && settings->skip_kernels;
+    if (skips)
+        warn_of_skipping();
+    else if (grid[0] && grid[1] && grid[2])
+        shader_run(queue->vm->core, launch, &result);
+
+    if (trace_enabled()) {
+        const uint32_t *workgroup = launch->workgroup_size;
+        queue->interrupts->traced_dispatch(queue);
+        queue_trace(queue, "dispatch %s grid=%lux%lux%lu workgroup=%ux%ux%u instructions=%lu -> %s",
+                    label_of(queue, launch, kernel_object).text, grid[0], grid[1], grid[2],
+                    workgroup[0], workgroup[1], workgroup[2], result.wave_instructions,
+                    skips                          ? "skipped"
+                    : result.status == SHADER_DONE ? "done"
+                                                   : "failed");
+    }
+    return result.status == SHADER_DONE ||
+           report_failure(queue, launch, &result, label_of(queue, launch, kernel_object).text);
+}

@@ -1,0 +1,86 @@
+#include "kmd/gpu/packets/kernel_name.h"
+
+#include "kmd/base/util.h"
+
+#include <elf.h>
+#include <stdio.h>
+#include <string.h>
+
+#define DESCRIPTOR_SUFFIX ".kd"
+
+/* Only notes, symbols and constants lie between a code object's header and its descriptors. */
+#define MAX_SEARCH (256 * MIB)
+
+/* From a code object's ELF header to the end of its allocation. Nothing in it is trusted. */
+struct image {
+    const uint8_t *bytes;
+    uint64_t size;
+};
+
+static bool read_at(struct image image, uint64_t offset, void *data, size_t size)
+{
+    if (offset > image.size || size > image.size - offset)
+        return false;
+    memcpy(data, image.bytes + offset, size);
+    return true;
+}
+
+static uint64_t find_dynamic_section(struct image image)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+    if (!read_at(image, 0, &header, sizeof header))
+        return image.size;
+    for (unsigned i = 0; i < header.e_phnum; i++) {
+        if (read_at(image, header.e_phoff + i * sizeof segment, &segment, sizeof segment) &&
+            segment.p_type == PT_DYNAMIC)
+            return segment.p_vaddr;
+    }
+    return image.size;
+}
+
+static bool find_symbol(struct image image, uint64_t value, char *name, size_t size)
+{
+    uint64_t symbols = 0;
+    uint64_t strings = 0;
+    Elf64_Dyn entry;
+    for (uint64_t at = find_dynamic_section(image);
+         read_at(image, at, &entry, sizeof entry) && entry.d_tag != DT_NULL; at += sizeof entry) {
+        if (entry.d_tag == DT_SYMTAB)
+            symbols = entry.d_un.d_ptr;
+        if (entry.d_tag == DT_STRTAB)
+            strings = entry.d_un.d_ptr;
+    }
+
+    /* Linkers put the strings after the symbols, which saves reading either kind of hash table. */
+    Elf64_Sym symbol;
+    for (uint64_t at = symbols; at < strings && read_at(image, at, &symbol, sizeof symbol);
+         at += sizeof symbol) {
+        uint64_t text_offset = strings + symbol.st_name;
+        if (symbol.st_value != value || !symbol.st_name || text_offset >= image.size)
+            continue;
+        const char *text = (const char *)image.bytes + text_offset;
+        size_t length = strnlen(text, image.size - text_offset);
+        size_t suffix = strlen(DESCRIPTOR_SUFFIX);
+        if (length > suffix && memcmp(text + length - suffix, DESCRIPTOR_SUFFIX, suffix) == 0)
+            length -= suffix;
+        snprintf(name, size, "%.*s", (int)min_u64(length, size), text);
+        return true;
+    }
+    return false;
+}
+
+bool kernel_name(struct vm *vm, uint64_t kernel_object, char *name, size_t size)
+{
+    struct memory_span span;
+    if (!vm->memory.resolve(&vm->memory, kernel_object, MEMORY_READ, &span))
+        return false;
+    uint64_t descriptor = kernel_object - span.start;
+    for (uint64_t start = descriptor & -GPU_PAGE_SIZE;; start -= GPU_PAGE_SIZE) {
+        if (memcmp(span.host + start, ELFMAG, SELFMAG) == 0)
+            return find_symbol((struct image){span.host + start, span.size - start},
+                               descriptor - start, name, size);
+        if (start == 0 || descriptor - start > MAX_SEARCH)
+            return false;
+    }
+}

@@ -1,0 +1,106 @@
+#include "kmd/gpu/queue/queue.h"
+
+#include "kmd/base/log.h"
+#include "kmd/base/util.h"
+#include "kmd/gpu/packets/access.h"
+#include "kmd/gpu/packets/aql.h"
+#include "kmd/gpu/packets/pm4.h"
+#include "kmd/gpu/packets/sdma.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#define MESSAGE_SIZE 2048
+
+static const struct {
+    const char *name;
+    bool (*step)(struct queue *queue);
+} processors[] = {
+    [QUEUE_AQL] = {"AQL", aql_step},
+    [QUEUE_PM4] = {"PM4", pm4_step},
+    [QUEUE_SDMA] = {"SDMA", sdma_step},
+};
+
+bool queue_answer_doorbell(struct queue *queue)
+{
+    if (*queue->doorbell == DOORBELL_IDLE)
+        return true;
+    uint64_t value = atomic_exchange(queue->doorbell, DOORBELL_IDLE);
+    uint64_t index = queue->kind == QUEUE_AQL    ? value + 1
+                     : queue->kind == QUEUE_SDMA ? value / sizeof(uint32_t)
+                                                 : value;
+    queue->doorbell_index = max_u64(queue->doorbell_index, index);
+
+    /* AQL producers may ring out of order, and only the last value survives until it is polled. */
+    uint64_t reserved = 0;
+    if (queue->kind == QUEUE_AQL &&
+        !queue_load(queue, queue->write_pointer_address, sizeof reserved, &reserved))
+        return false;
+    queue->write_index = max_u64(queue->write_index, max_u64(index, reserved));
+    return true;
+}
+
+bool queue_step(struct queue *queue)
+{
+    return queue_answer_doorbell(queue) &&
+           (queue->read_index >= queue->write_index || processors[queue->kind].step(queue));
+}
+
+void queue_trace(const struct queue *queue, const char *format, ...)
+{
+    if (!trace_enabled())
+        return;
+    char message[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    trace("queue %u %s", queue->id, message);
+}
+
+static void report(const struct queue *queue, const char *message)
+{
+    uint32_t version = queue->vm->gpu->info->gfx_target_version;
+    log_error("gfx%u%x%x %s queue %u stopped: %s", version / 10000, version / 100 % 100,
+              version % 100, processors[queue->kind].name, queue->id, message);
+    queue_trace(queue, "stopped: %s", message);
+}
+
+bool queue_fail(struct queue *queue, enum queue_error error, const char *format, ...)
+{
+    char message[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    report(queue, message);
+
+    queue->stuck_in_packet = queue->kind == QUEUE_PM4 && error == QUEUE_BAD_PACKET;
+    /* An SDMA engine has no exceptions: it hangs, and the driver resets it. */
+    if (queue->kind == QUEUE_SDMA)
+        queue->interrupts->reset(queue);
+    else if (!queue->interrupts->exception(queue, error) && queue->kind == QUEUE_AQL)
+        aql_signal_error(queue, error);
+    return false;
+}
+
+bool queue_memory_fault(struct queue *queue, uint64_t address, enum memory_access access,
+                        const char *wave)
+{
+    char message[MESSAGE_SIZE];
+    const char *verb = access == MEMORY_WRITE     ? "writing"
+                       : access == MEMORY_EXECUTE ? "executing"
+                                                  : "reading";
+    snprintf(message, sizeof message, "memory fault %s %#lx in %s", verb, address,
+             wave ? wave : "the command processor");
+    report(queue, message);
+    enum fault_source source = wave                        ? FAULT_SOURCE_WAVE
+                               : queue->kind == QUEUE_SDMA ? FAULT_SOURCE_SDMA
+                                                           : FAULT_SOURCE_COMMAND_PROCESSOR;
+    struct vm_fault fault = vm_record_fault(queue->vm, source, address, access);
+    /* First, as ROCr's handler of the memory event waits to learn which queue it was. */
+    if (wave)
+        queue->interrupts->exception(queue, QUEUE_MEMORY_VIOLATION);
+    queue->interrupts->memory_fault(queue, fault);
+    return false;
+}

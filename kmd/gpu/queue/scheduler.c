@@ -1,0 +1,256 @@
+#include "kmd/gpu/queue/scheduler.h"
+
+#include "kmd/base/log.h"
+#include "kmd/base/thread.h"
+#include "kmd/base/util.h"
+#include "kmd/base/wait.h"
+#include "kmd/gpu/queue/queue.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+/* Work comes in bursts, so a thread spins this long before it sleeps. */
+#define SPIN_TIME (100 * MICROSECOND)
+#define SHORTEST_NAP (50 * MICROSECOND)
+#define LONGEST_NAP (8 * MILLISECOND)
+/* A yield that takes longer than this has let another thread run. */
+#define SLOW_YIELD (50 * MICROSECOND)
+/* About what a runtime needs to see a completion and submit again. */
+#define TURNAROUND (20 * MICROSECOND)
+#define LONGEST_CROWDING (100 * MILLISECOND)
+
+void scheduler_init(struct scheduler *scheduler)
+{
+    pthread_mutex_init(&scheduler->lock, NULL);
+}
+
+static uint64_t now(void)
+{
+    return clock_nanoseconds(CLOCK_MONOTONIC);
+}
+
+/* Polling adds at most an eighth to the time that something has already been waited for. */
+static void nap(atomic_uint *counter, unsigned seen, uint64_t waiting_since)
+{
+    uint64_t start = now();
+    uint64_t length = min_u64(max_u64((start - waiting_since) / 8, SHORTEST_NAP), LONGEST_NAP);
+    wait_for_change(counter, seen, start + length);
+}
+
+/*
+ * One step of a spin. Runtimes spin too, so yielding to one on the same core loses a whole time
+ * slice, while a timer takes the core back. Yields are then tried only for a small share of the
+ * time.
+ */
+static void give_way(struct scheduler *scheduler, struct queue *queue)
+{
+    uint64_t start = now();
+    if (start < scheduler->crowded_until) {
+        wait_for_change(&queue->wakeups, queue->wakeups, start + TURNAROUND);
+        return;
+    }
+    sched_yield();
+    uint64_t lost = now() - start;
+    if (lost > SLOW_YIELD)
+        scheduler->crowded_until = start + lost + min_u64(32 * lost, LONGEST_CROWDING);
+}
+
+/* By default the kernel may add 50 us to each of a thread's naps. */
+static void make_naps_exact(void)
+{
+    prctl(PR_SET_TIMERSLACK, MICROSECOND);
+}
+
+static bool may_run(const struct queue *queue)
+{
+    return queue->enabled && !queue->failed && !queue->vm->halted;
+}
+
+static bool needs_attention(const struct queue *queue)
+{
+    return queue->stopping || (may_run(queue) && (*queue->doorbell != DOORBELL_IDLE ||
+                                                  queue->read_index < queue->write_index));
+}
+
+static void wake_sleepers(struct scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    for (struct queue *queue = scheduler->queues; queue; queue = queue->next) {
+        if (queue->asleep && needs_attention(queue))
+            announce_change(&queue->wakeups);
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+}
+
+static void wake_blocked(struct scheduler *scheduler)
+{
+    if (scheduler->blocked_count)
+        announce_change(&scheduler->progress);
+}
+
+void scheduler_kick(struct scheduler *scheduler)
+{
+    wake_sleepers(scheduler);
+    wake_blocked(scheduler);
+}
+
+static void *watch_doorbells(void *argument)
+{
+    struct scheduler *scheduler = argument;
+    make_naps_exact();
+    for (unsigned seen = scheduler->watcher_wakeups; scheduler->watching;
+         seen = scheduler->watcher_wakeups) {
+        wake_sleepers(scheduler);
+        nap(&scheduler->watcher_wakeups, seen, scheduler->last_busy);
+    }
+    return NULL;
+}
+
+static void wait_for_doorbell(struct scheduler *scheduler, struct queue *queue)
+{
+    if (needs_attention(queue))
+        return;
+    for (uint64_t start = now(); now() - start < SPIN_TIME; give_way(scheduler, queue)) {
+        if (needs_attention(queue))
+            return;
+    }
+    queue->asleep = true;
+    scheduler->last_busy = now();
+    announce_change(&scheduler->watcher_wakeups);
+    for (unsigned seen = queue->wakeups; !needs_attention(queue); seen = queue->wakeups)
+        wait_for_change(&queue->wakeups, seen, NO_DEADLINE);
+    queue->asleep = false;
+}
+
+bool queue_wait(struct queue *queue, uint64_t *since)
+{
+    struct gpu_system *system = queue_system(queue);
+    struct scheduler *scheduler = &system->scheduler;
+    if (!*since)
+        *since = now();
+
+    heap_leave(&system->heap, queue->heap_ticket);
+    do {
+        if (now() - *since < SPIN_TIME) {
+            give_way(scheduler, queue);
+        } else {
+            scheduler->blocked_count++;
+            nap(&scheduler->progress, scheduler->progress, *since);
+            scheduler->blocked_count--;
+        }
+    } while (!queue->stopping && !may_run(queue));
+    queue->heap_ticket = heap_enter(&system->heap);
+    return !queue->stopping;
+}
+
+bool queue_may_continue(struct queue *queue)
+{
+    uint64_t since = 0;
+    return !queue->stopping && (may_run(queue) || queue_wait(queue, &since));
+}
+
+static void *run_queue(void *argument)
+{
+    struct queue *queue = argument;
+    struct gpu_system *system = queue_system(queue);
+    make_naps_exact();
+    for (;;) {
+        wait_for_doorbell(&system->scheduler, queue);
+        if (queue->stopping)
+            return NULL;
+        queue->heap_ticket = heap_enter(&system->heap);
+        if (!queue_step(queue))
+            queue->failed = true;
+        heap_leave(&system->heap, queue->heap_ticket);
+        wake_blocked(&system->scheduler);
+    }
+}
+
+static int start_shared_threads(struct scheduler *scheduler, unsigned thread_count)
+{
+    if (scheduler->watching)
+        return 0;
+    scheduler->pool = shader_pool_create(thread_count);
+    if (!scheduler->pool)
+        return -ENOMEM;
+    scheduler->watching = true;
+    int error = start_thread(&scheduler->watcher, "kmd-doorbells", watch_doorbells, scheduler);
+    scheduler->watching = !error;
+    return error;
+}
+
+static int start_core(struct scheduler *scheduler, struct vm *vm)
+{
+    const struct machine_gpu *gpu = vm->gpu->info;
+    if (!vm->core) {
+        vm->core = shader_core_create(&(struct shader_core_config){
+            .gfx_target_version = gpu->gfx_target_version,
+            .compute_units = gpu->simd_count / gpu->simd_per_cu,
+            .counter_khz = gpu->gpu_counter_khz,
+            .memory = &vm->memory,
+            .pool = scheduler->pool,
+            .fuse_after = vm->gpu->system->settings.fuse_after,
+            .max_width = vm->gpu->system->settings.max_width,
+        });
+    }
+    if (!vm->core)
+        log_error("cannot run shaders for gfx_target_version %u", gpu->gfx_target_version);
+    return vm->core ? 0 : -ENOMEM;
+}
+
+static void stop_what_is_unused(struct scheduler *scheduler, struct vm *vm)
+{
+    if (!vm->queue_count && vm->core) {
+        shader_core_destroy(vm->core);
+        vm->core = NULL;
+    }
+    if (scheduler->queues)
+        return;
+    if (atomic_exchange(&scheduler->watching, false)) {
+        announce_change(&scheduler->watcher_wakeups);
+        pthread_join(scheduler->watcher, NULL);
+    }
+    if (scheduler->pool)
+        shader_pool_destroy(scheduler->pool);
+    scheduler->pool = NULL;
+}
+
+int scheduler_start_queue(struct scheduler *scheduler, struct queue *queue)
+{
+    /* The last queue in this slot may have left a value behind. */
+    *queue->doorbell = DOORBELL_IDLE;
+
+    int error = start_shared_threads(scheduler, queue_system(queue)->settings.threads);
+    if (!error)
+        error = start_core(scheduler, queue->vm);
+    if (!error)
+        error = start_thread(&queue->thread, "kmd-queue", run_queue, queue);
+    if (error) {
+        stop_what_is_unused(scheduler, queue->vm);
+        return error;
+    }
+    queue->vm->queue_count++;
+    pthread_mutex_lock(&scheduler->lock);
+    queue->next = scheduler->queues;
+    scheduler->queues = queue;
+    pthread_mutex_unlock(&scheduler->lock);
+    return 0;
+}
+
+void scheduler_stop_queue(struct scheduler *scheduler, struct queue *queue)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    struct queue **link = &scheduler->queues;
+    while (*link != queue)
+        link = &(*link)->next;
+    *link = queue->next;
+    pthread_mutex_unlock(&scheduler->lock);
+
+    queue->stopping = true;
+    announce_change(&queue->wakeups);
+    announce_change(&scheduler->progress);
+    pthread_join(queue->thread, NULL);
+    queue->vm->queue_count--;
+    stop_what_is_unused(scheduler, queue->vm);
+}
