@@ -8,9 +8,11 @@
 
 int start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
-    sigset_t all, callers;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    sigset_t blocked, callers;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     if (error) {

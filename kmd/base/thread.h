@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 
-/* Starts a thread that takes none of the program's signals. -ENOMEM, after one line, if it fails.
+/*
+ * Starts a thread that takes none of the program's signals, but for the two that guard_host_memory
+ * needs. -ENOMEM, after one line, if it fails.
  */
 int start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

@@ -8,6 +8,7 @@
 #include <fts.h>
 #include <ftw.h>
 #include <glob.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -36,6 +37,10 @@ ssize_t __readlink_chk(const char *path, char *buffer, size_t size, size_t capac
 ssize_t __readlinkat_chk(int dirfd, const char *path, char *buffer, size_t size, size_t capacity);
 char *__realpath_chk(const char *path, char *resolved, size_t capacity);
 char *__getcwd_chk(char *buffer, size_t size, size_t capacity);
+
+/* libc exports these, and does not declare them. */
+int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
+sighandler_t bsd_signal(int number, sighandler_t handler);
 
 /* Whichever glibc this is built with, it serves programs built with older and newer ones. */
 #if !__GLIBC_PREREQ(2, 29)
@@ -78,6 +83,8 @@ void closefrom(int first);
     X(munmap) X(lseek) X(lseek64)                                                                  \
     X(truncate) X(truncate64) X(utime) X(utimes) X(utimensat)                                      \
     X(setxattr) X(lsetxattr) X(removexattr) X(lremovexattr)                            \
+    X(sigaction) X(__sigaction) X(sigignore) X(sigset)                                             \
+    X(signal) X(bsd_signal) X(ssignal) X(sysv_signal) X(__sysv_signal)                             \
     X(glob) X(glob64) X(dlopen) X(syscall)
 /* clang-format on */
 
