@@ -4,6 +4,7 @@
 #include "kmd/abi/drm.h"
 #include "kmd/base/handle_table.h"
 #include "kmd/gpu/memory/vm.h"
+#include "kmd/gpu/system.h"
 
 /* Guarded by the system lock. */
 struct drm_file {

@@ -226,7 +226,7 @@ int drm_prime_handle_to_fd(struct drm_file *file, struct drm_prime_handle *args)
 int drm_prime_fd_to_handle(struct drm_file *file, struct drm_prime_handle *args)
 {
     struct buffer *buffer;
-    int error = share_import_fd(file->vm.gpu->system, args->fd, &buffer);
+    int error = share_import_fd(file->vm.gpu->memory, args->fd, &buffer);
     return error ? error : add(file, buffer, &args->handle);
 }
 

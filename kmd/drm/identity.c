@@ -99,7 +99,7 @@ int drm_get_cap(struct drm_file *file, struct drm_get_cap *args)
 int drm_info(struct drm_file *file, struct drm_amdgpu_info *args)
 {
     struct gpu *gpu = file->vm.gpu;
-    share_collect(gpu->system);
+    share_collect(gpu->memory);
     struct live_readings live = {gpu_memory_usage(gpu->info->index), gpu_timestamp(gpu),
                                  vm_last_fault(&file->vm)};
     return drm_answer_info(gpu->system->machine, gpu->info, &live, args);

@@ -4,6 +4,7 @@
 #include "kmd/abi/drm.h"
 #include "kmd/gpu/memory/usage.h"
 #include "kmd/gpu/memory/vm_fault.h"
+#include "kmd/gpu/system.h"
 #include "kmd/profile/machine.h"
 
 /* What queries report that is not in the profile. */

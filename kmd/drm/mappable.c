@@ -42,7 +42,7 @@ void mappable_revoke(struct drm_file *file, const struct buffer *buffer)
 int mappable_map(struct drm_file *file, struct map_request *request)
 {
     const struct gpu *gpu = file->vm.gpu;
-    struct buffer *buffer = buffer_at_offset(gpu->system, request->offset);
+    struct buffer *buffer = buffer_at_offset(gpu->memory, request->offset);
     if (!buffer)
         return -EINVAL;
     if (find(file, buffer))

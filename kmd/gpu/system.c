@@ -1,7 +1,6 @@
 #include "kmd/gpu/system.h"
 
 #include "kmd/base/fork.h"
-#include "kmd/base/wait.h"
 #include "kmd/gpu/memory/usage.h"
 
 #include <errno.h>
@@ -25,17 +24,21 @@ void gpu_system_abandon(void)
     if (system) {
         /* A child must not keep its parent's memory alive, but a raw one may share descriptors. */
         if (!is_raw_child())
-            heap_files_abandon(&system->heap.files);
+            heap_files_abandon(&system->memory.heap.files);
         system->inherited = abandoned;
         abandoned = system;
     }
 }
 
-static void link_gpus(struct gpu_system *system, const struct machine *machine)
+static void link_parts(struct gpu_system *system, const struct machine *machine)
 {
     system->machine = machine;
+    system->memory.machine = machine;
+    system->memory.faults = &system->settings.faults;
+    system->memory.gpus = system->gpus;
     for (unsigned i = 0; i < machine->gpu_count; i++) {
         system->gpus[i].system = system;
+        system->gpus[i].memory = &system->memory;
         system->gpus[i].info = &machine->gpus[i];
     }
 }
@@ -50,12 +53,12 @@ static int create_system(const struct machine *machine)
         free(system);
         return -ENODEV;
     }
-    link_gpus(system, machine);
-    heap_init(&system->heap);
-    system->next_mmap_offset = FIRST_MMAP_OFFSET;
+    link_parts(system, machine);
+    heap_init(&system->memory.heap);
+    system->memory.next_mmap_offset = FIRST_MMAP_OFFSET;
     pthread_mutex_init(&system->lock, NULL);
-    scheduler_init(&system->scheduler);
-    svm_init(&system->svm, machine->xnack);
+    scheduler_init(&system->scheduler, &system->settings);
+    svm_init(&system->memory.svm, machine->xnack);
     current = system;
     return 0;
 }
@@ -75,8 +78,8 @@ int gpu_system_stand_in(const struct machine *machine, struct gpu_system *stand_
     fork_catch_up();
     bool inherits = abandoned && abandoned->machine == machine;
     *stand_in = inherits ? *abandoned : (struct gpu_system){0};
-    stand_in->lingering = NULL; /* these are the parent's to free */
-    link_gpus(stand_in, machine);
+    stand_in->memory.lingering = NULL; /* these are the parent's to free */
+    link_parts(stand_in, machine);
     return inherits || settings_read(&stand_in->settings) ? 0 : -ENODEV;
 }
 
@@ -101,23 +104,7 @@ void gpu_system_unlock(struct gpu_system *system)
 
 struct gpu *gpu_by_id(struct gpu_system *system, uint32_t gpu_id)
 {
-    for (unsigned i = 0; i < system->machine->gpu_count; i++) {
-        if (system->gpus[i].info->gpu_id == gpu_id)
-            return &system->gpus[i];
-    }
-    return NULL;
-}
-
-uint64_t gpu_timestamp(struct gpu *gpu)
-{
-    unsigned __int128 nanoseconds = clock_nanoseconds(CLOCK_MONOTONIC_RAW);
-    uint64_t ticks = (uint64_t)(nanoseconds * gpu->info->gpu_counter_khz / MILLISECOND);
-    uint64_t last = gpu->last_timestamp;
-    uint64_t next;
-    do {
-        next = ticks > last ? ticks : last + 1;
-    } while (!atomic_compare_exchange_weak(&gpu->last_timestamp, &last, next));
-    return next;
+    return gpu_find(system->machine, system->gpus, gpu_id);
 }
 
 struct memory_usage gpu_memory_usage(unsigned gpu_index)

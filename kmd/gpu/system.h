@@ -8,44 +8,21 @@
  */
 #pragma once
 
-#include "kmd/base/range_map.h"
-#include "kmd/gpu/memory/heap.h"
-#include "kmd/gpu/memory/svm.h"
+#include "kmd/gpu/memory/manager.h"
 #include "kmd/gpu/queue/scheduler.h"
 #include "kmd/gpu/settings.h"
-#include "kmd/profile/machine.h"
 
 #include <pthread.h>
-
-#define LDS_APERTURE ((uint64_t)1 << 48)
-#define SCRATCH_APERTURE ((uint64_t)2 << 48)
-#define LOWEST_GPU_ADDRESS ((uint64_t)1 << 16)
-#define GPU_ADDRESS_LIMIT ((uint64_t)1 << 48)
-
-struct gpu {
-    struct gpu_system *system;
-    const struct machine_gpu *info;
-    atomic_uint_fast64_t vram_used;
-    atomic_uint_fast64_t gtt_used;
-    atomic_uint_fast64_t last_timestamp;
-};
 
 struct gpu_system {
     const struct machine *machine;
     struct settings settings;
     struct scheduler scheduler;
-    struct svm svm;
     struct gpu gpus[MACHINE_MAX_GPUS];
 
     /* Held by every ioctl except while it waits. Guards the rest, and all buffers and files. */
     pthread_mutex_t lock;
-    struct heap heap;
-    uint64_t gtt_used;
-    uint64_t host_memory_used; /* GTT and user pages */
-    uint64_t next_mmap_offset;
-    struct range_map mmap_offsets;
-    struct range_map shared_buffers;
-    struct buffer *lingering; /* unused here, but perhaps still open as a dma-buf */
+    struct memory_manager memory;
     struct kfd_process *kfd;
 
     struct gpu_system *inherited; /* only so that leak checkers can reach it */
@@ -71,11 +48,3 @@ void gpu_system_unlock(struct gpu_system *system);
 
 /* NULL if no GPU has that id. */
 struct gpu *gpu_by_id(struct gpu_system *system, uint32_t gpu_id);
-
-/* The GPU's clock. Strictly increasing, as ROCr divides by the difference of two readings. */
-uint64_t gpu_timestamp(struct gpu *gpu);
-
-static inline unsigned gfx_major(const struct gpu *gpu)
-{
-    return gpu->info->gfx_target_version / 10000;
-}

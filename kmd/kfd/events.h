@@ -4,6 +4,7 @@
 #include "kmd/abi/kfd.h"
 #include "kmd/base/handle_table.h"
 #include "kmd/gpu/memory/buffer.h"
+#include "kmd/gpu/system.h"
 
 struct event_table {
     pthread_mutex_t lock; /* guards all of this, and the events and their waiters */

@@ -20,7 +20,7 @@ struct kfd_process *kfd_process_create(struct gpu_system *system)
         return NULL;
     }
     process->system = system;
-    process->svm = &system->svm;
+    process->svm = &system->memory.svm;
     if (is_secondary) {
         process->svm = &CONTAINER_OF(process, struct secondary_process, process)->svm;
         svm_init(process->svm, system->machine->xnack);

@@ -3,6 +3,9 @@
 #include "kmd/base/log.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
+#include "kmd/gpu/packets/aql.h"
+#include "kmd/gpu/packets/pm4.h"
+#include "kmd/gpu/packets/sdma.h"
 #include "kmd/kfd/queue_buffers.h"
 
 #include <errno.h>
@@ -13,6 +16,12 @@
 #define KERNEL_ADDRESSES ((uint64_t)1 << 63)
 #define FIRST_VERSION_WITH_METADATA_RING 22
 #define KERNEL_ENOTSUPP 524
+
+static const struct packet_processor *const processors[] = {
+    [QUEUE_AQL] = &aql_processor,
+    [QUEUE_PM4] = &pm4_processor,
+    [QUEUE_SDMA] = &sdma_processor,
+};
 
 static int check_ring(uint64_t address, uint32_t *size, uint32_t percentage, uint32_t priority)
 {
@@ -121,6 +130,7 @@ int kfd_create_queue(struct kfd_process *process, struct kfd_create_queue *args)
         return -ENOMEM;
     *queue = (struct kfd_queue){
         .base = {.kind = kind,
+                 .processor = processors[kind],
                  .vm = &gpu->drm->vm,
                  .interrupts = &kfd_queue_interrupts,
                  .read_pointer_address = args->read_pointer_address,

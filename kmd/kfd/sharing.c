@@ -48,14 +48,14 @@ int kfd_import_dmabuf(struct kfd_process *process, struct kfd_import_dmabuf *arg
     if (!gpu || !gpu->drm)
         return gpu ? -ENODEV : -EINVAL;
     struct buffer *buffer;
-    int error = share_import_fd(process->system, (int)args->dmabuf_fd, &buffer);
+    int error = share_import_fd(&process->system->memory, (int)args->dmabuf_fd, &buffer);
     return error ? error : add_imported(gpu, buffer, args->va_addr, &args->handle);
 }
 
 int kfd_get_dmabuf_info(struct kfd_process *process, struct kfd_get_dmabuf_info *args)
 {
     struct buffer *buffer;
-    int error = share_import_fd(process->system, (int)args->dmabuf_fd, &buffer);
+    int error = share_import_fd(&process->system->memory, (int)args->dmabuf_fd, &buffer);
     if (error)
         return error;
     const struct buffer_description *description = buffer->description;
@@ -91,7 +91,8 @@ int kfd_ipc_import_handle(struct kfd_process *process, struct kfd_ipc_import_han
 {
     struct kfd_gpu *gpu = kfd_bound_gpu(process, args->gpu_id);
     struct buffer *buffer;
-    int error = gpu ? share_import_handle(process->system, args->share_handle, &buffer) : -EINVAL;
+    int error =
+        gpu ? share_import_handle(&process->system->memory, args->share_handle, &buffer) : -EINVAL;
     if (error)
         return error;
     args->flags = buffer->description->ipc_flags;

@@ -202,14 +202,15 @@ static void clean_up(void)
     }
     closefrom(first_new_fd);
     descriptor_release_closed();
-    share_collect(system);
-    svm_forget(&system->svm, (struct range){0, GPU_ADDRESS_LIMIT});
+    share_collect(&system->memory);
+    svm_forget(&system->memory.svm, (struct range){0, GPU_ADDRESS_LIMIT});
     assert_ok(KFD(RUNTIME_ENABLE, .mode_mask = 0));
     assert_ok(KFD(SET_XNACK_MODE, 0));
     for (unsigned i = 0; i < rig.machine->gpu_count; i++)
         system->kfd->gpus[i].profiler = NULL;
 
-    REQUIRE(!system->host_memory_used && !system->gtt_used && !system->shared_buffers.root);
+    REQUIRE(!system->memory.host_memory_used && !system->memory.gtt_used &&
+            !system->memory.shared_buffers.root);
     for (unsigned i = 0; i < rig.machine->gpu_count; i++) {
         struct drm_file *file = system->kfd->gpus[i].drm;
         REQUIRE(!system->gpus[i].vram_used && !file->vm.mappings.root && !file->mappable.root);

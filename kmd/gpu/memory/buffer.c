@@ -20,48 +20,48 @@ static uint64_t remaining(uint64_t limit, uint64_t used)
 /* An APU whose own memory is smaller than GTT takes its VRAM from there instead. */
 static bool vram_is_gtt(const struct gpu *gpu)
 {
-    return gpu->info->is_apu && gpu->info->card.vram < machine_gtt_size(gpu->system->machine);
+    return gpu->info->is_apu && gpu->info->card.vram < machine_gtt_size(gpu->memory->machine);
 }
 
-static uint64_t host_memory_available(const struct gpu_system *system)
+static uint64_t host_memory_available(const struct memory_manager *manager)
 {
-    uint64_t limit = system->machine->host_memory_size - (system->machine->host_memory_size >> 6);
+    uint64_t limit = manager->machine->host_memory_size - (manager->machine->host_memory_size >> 6);
     limit = limit < 2 * HOST_MEMORY_RESERVE ? limit / 2 : limit - HOST_MEMORY_RESERVE;
-    return remaining(limit, system->host_memory_used);
+    return remaining(limit, manager->host_memory_used);
 }
 
-static uint64_t gtt_available(const struct gpu_system *system)
+static uint64_t gtt_available(const struct memory_manager *manager)
 {
-    return min_u64(host_memory_available(system),
-                   remaining(system->machine->host_memory_size / 2, system->gtt_used));
+    return min_u64(host_memory_available(manager),
+                   remaining(manager->machine->host_memory_size / 2, manager->gtt_used));
 }
 
 uint64_t vram_available(struct gpu *gpu)
 {
-    struct gpu_system *system = gpu->system;
-    share_collect(system);
+    struct memory_manager *manager = gpu->memory;
+    share_collect(manager);
 
-    uint64_t all_memory = system->machine->host_memory_size;
-    for (unsigned i = 0; i < system->machine->gpu_count; i++)
-        all_memory += system->machine->gpus[i].vram_size;
+    uint64_t all_memory = manager->machine->host_memory_size;
+    for (unsigned i = 0; i < manager->machine->gpu_count; i++)
+        all_memory += manager->machine->gpus[i].vram_size;
     uint64_t page_tables = max_u64(all_memory >> PAGE_TABLE_SHARE_SHIFT, PAGE_TABLE_MINIMUM);
-    uint64_t limit = min_u64(remaining(gpu->info->vram_size, page_tables),
-                             faults_vram_limit(&system->settings.faults));
+    uint64_t limit =
+        min_u64(remaining(gpu->info->vram_size, page_tables), faults_vram_limit(manager->faults));
     uint64_t unused = remaining(limit, gpu->vram_used);
-    return vram_is_gtt(gpu) ? min_u64(unused, gtt_available(system)) : unused;
+    return vram_is_gtt(gpu) ? min_u64(unused, gtt_available(manager)) : unused;
 }
 
 static uint64_t available(struct gpu *gpu, enum buffer_kind kind)
 {
-    struct gpu_system *system = gpu->system;
+    struct memory_manager *manager = gpu->memory;
     switch (kind) {
     case BUFFER_VRAM:
         return vram_available(gpu);
     case BUFFER_GTT:
-        share_collect(system);
-        return gtt_available(system);
+        share_collect(manager);
+        return gtt_available(manager);
     case BUFFER_USER_PAGES:
-        return host_memory_available(system);
+        return host_memory_available(manager);
     default:
         return MIB;
     }
@@ -80,27 +80,27 @@ static void account(const struct buffer *buffer, uint64_t change)
     bool is_in_gtt =
         buffer->kind == BUFFER_GTT || (buffer->kind == BUFFER_VRAM && vram_is_gtt(gpu));
     if (is_in_gtt)
-        gpu->system->gtt_used += change;
+        gpu->memory->gtt_used += change;
     if (is_in_gtt || buffer->kind == BUFFER_USER_PAGES)
-        gpu->system->host_memory_used += change;
+        gpu->memory->host_memory_used += change;
 }
 
 /* Makes a buffer like model. Frees model's pages if it cannot. */
 static int publish(struct buffer model, struct buffer **result)
 {
-    struct gpu_system *system = model.gpu->system;
+    struct memory_manager *manager = model.gpu->memory;
     struct buffer *buffer = malloc(sizeof *buffer);
     if (buffer) {
         *buffer = model;
         buffer->references = 1;
-        buffer->mmap_offset = (struct range){system->next_mmap_offset, model.size};
+        buffer->mmap_offset = (struct range){manager->next_mmap_offset, model.size};
     }
-    if (!buffer || range_map_insert(&system->mmap_offsets, &buffer->mmap_offset)) {
-        heap_free(&system->heap, &model.pages);
+    if (!buffer || range_map_insert(&manager->mmap_offsets, &buffer->mmap_offset)) {
+        heap_free(&manager->heap, &model.pages);
         free(buffer);
         return -ENOMEM;
     }
-    system->next_mmap_offset += buffer->size;
+    manager->next_mmap_offset += buffer->size;
     account(buffer, buffer->size);
     *result = buffer;
     return 0;
@@ -118,7 +118,7 @@ int buffer_create(struct gpu *gpu, enum buffer_kind kind, uint64_t size, struct 
     struct buffer model = {.gpu = gpu, .kind = kind, .size = reserve(gpu, kind, size)};
     if (!model.size)
         return size ? -ENOMEM : -EINVAL;
-    int error = heap_allocate(&gpu->system->heap, model.size, &model.pages);
+    int error = heap_allocate(&gpu->memory->heap, model.size, &model.pages);
     model.host = model.pages.host;
     return error ? error : publish(model, buffer);
 }
@@ -157,11 +157,11 @@ struct buffer *buffer_get(struct buffer *buffer)
 
 void buffer_destroy(struct buffer *buffer)
 {
-    struct gpu_system *system = buffer->gpu->system;
+    struct memory_manager *manager = buffer->gpu->memory;
     account(buffer, -buffer->size);
-    range_map_remove(&system->mmap_offsets, &buffer->mmap_offset);
-    device_mappings_remove(&system->svm.device_mappings, &buffer->cpu_mappings);
-    heap_free(&system->heap, &buffer->pages);
+    range_map_remove(&manager->mmap_offsets, &buffer->mmap_offset);
+    device_mappings_remove(&manager->svm.device_mappings, &buffer->cpu_mappings);
+    heap_free(&manager->heap, &buffer->pages);
     free(buffer->description);
     free(buffer);
 }
@@ -185,9 +185,9 @@ struct buffer_description *buffer_describe(struct buffer *buffer)
     return buffer->description;
 }
 
-struct buffer *buffer_at_offset(struct gpu_system *system, uint64_t mmap_offset)
+struct buffer *buffer_at_offset(struct memory_manager *manager, uint64_t mmap_offset)
 {
-    struct range *offsets = range_map_find(&system->mmap_offsets, mmap_offset, 1);
+    struct range *offsets = range_map_find(&manager->mmap_offsets, mmap_offset, 1);
     return offsets && offsets->start == mmap_offset
                ? CONTAINER_OF(offsets, struct buffer, mmap_offset)
                : NULL;
@@ -199,7 +199,7 @@ int buffer_map(struct buffer *buffer, struct map_request *request)
     if (!error) {
         struct range pages = {(uintptr_t)request->address,
                               round_up(request->length, GPU_PAGE_SIZE)};
-        svm_note_device_mapping(&buffer->gpu->system->svm, pages, &buffer->cpu_mappings);
+        svm_note_device_mapping(&buffer->gpu->memory->svm, pages, &buffer->cpu_mappings);
     }
     return error;
 }

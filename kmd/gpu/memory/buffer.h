@@ -1,7 +1,7 @@
 /* Buffer objects and the accounting of their memory. Everything here needs the system lock. */
 #pragma once
 
-#include "kmd/gpu/system.h"
+#include "kmd/gpu/memory/manager.h"
 
 enum buffer_kind {
     BUFFER_VRAM,
@@ -57,7 +57,7 @@ void buffer_destroy(struct buffer *buffer);
 struct buffer_description *buffer_describe(struct buffer *buffer);
 
 /* The buffer that an mmap of a DRM node names, or NULL. */
-struct buffer *buffer_at_offset(struct gpu_system *system, uint64_t mmap_offset);
+struct buffer *buffer_at_offset(struct memory_manager *manager, uint64_t mmap_offset);
 
 /* Maps the start of the buffer for the CPU. */
 int buffer_map(struct buffer *buffer, struct map_request *request);

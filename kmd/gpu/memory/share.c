@@ -22,7 +22,7 @@ struct record {
 };
 
 struct share {
-    struct range id; /* in system.shared_buffers */
+    struct range id; /* in the manager's shared_buffers */
     struct buffer *buffer;
     struct buffer *next_lingering;
     bool lingers;
@@ -99,7 +99,7 @@ static int attach_share(struct buffer *buffer, uint64_t id)
     struct share *share = malloc(sizeof *share);
     if (share)
         *share = (struct share){.id = {id, 1}, .buffer = buffer};
-    if (!share || range_map_insert(&buffer->gpu->system->shared_buffers, &share->id)) {
+    if (!share || range_map_insert(&buffer->gpu->memory->shared_buffers, &share->id)) {
         free(share);
         return -ENOMEM;
     }
@@ -167,7 +167,7 @@ static int attach_foreign(struct gpu *gpu, int fd, uint64_t offset, const struct
 {
     struct heap_block pages;
     uint64_t size = record->description.size;
-    int error = heap_attach(&gpu->system->heap, fd, offset - size, size, &pages);
+    int error = heap_attach(&gpu->memory->heap, fd, offset - size, size, &pages);
     if (!error)
         error = buffer_attach(gpu, record->description.kind, &pages, buffer);
     if (error)
@@ -179,7 +179,7 @@ static int attach_foreign(struct gpu *gpu, int fd, uint64_t offset, const struct
 }
 
 /* Takes over fd, which holds the record. id_bits is the low half of its id, or 0 for any. */
-static int import(struct gpu_system *system, int fd, uint64_t offset, uint32_t id_bits,
+static int import(struct memory_manager *manager, int fd, uint64_t offset, uint32_t id_bits,
                   struct buffer **buffer)
 {
     if (fd < 0)
@@ -189,8 +189,8 @@ static int import(struct gpu_system *system, int fd, uint64_t offset, uint32_t i
         close(fd);
         return -EINVAL;
     }
-    struct range *known = range_map_find(&system->shared_buffers, record.id, 1);
-    struct gpu *gpu = gpu_by_id(system, record.description.gpu_id);
+    struct range *known = range_map_find(&manager->shared_buffers, record.id, 1);
+    struct gpu *gpu = gpu_find(manager->machine, manager->gpus, record.description.gpu_id);
     if (!known && gpu)
         return attach_foreign(gpu, fd, offset, &record, buffer);
 
@@ -214,28 +214,29 @@ static int64_t record_of_dmabuf(int fd)
     return position >= (int64_t)POSITION_BASE ? position - (int64_t)POSITION_BASE : -EINVAL;
 }
 
-int share_import_fd(struct gpu_system *system, int fd, struct buffer **buffer)
+int share_import_fd(struct memory_manager *manager, int fd, struct buffer **buffer)
 {
     int64_t offset = record_of_dmabuf(fd);
     if (offset < 0)
         return (int)offset;
-    return import(system, hold_own_record(fd, offset, O_CLOEXEC), offset, 0, buffer);
+    return import(manager, hold_own_record(fd, offset, O_CLOEXEC), offset, 0, buffer);
 }
 
-int share_import_handle(struct gpu_system *system, const uint32_t handle[4], struct buffer **buffer)
+int share_import_handle(struct memory_manager *manager, const uint32_t handle[4],
+                        struct buffer **buffer)
 {
     if (!handle[3])
         return -EINVAL;
     char path[48];
     snprintf(path, sizeof path, "/proc/%u/fd/%u", bits(handle[0], PID_BITS - 1, 0), handle[1]);
     uint64_t offset = join_u64(handle[2], handle[0] >> PID_BITS) * GPU_PAGE_SIZE;
-    return import(system, hold_record(path, offset, O_CLOEXEC), offset, handle[3], buffer);
+    return import(manager, hold_record(path, offset, O_CLOEXEC), offset, handle[3], buffer);
 }
 
 static void destroy(struct buffer *buffer)
 {
-    struct gpu_system *system = buffer->gpu->system;
-    range_map_remove(&system->shared_buffers, &buffer->share->id);
+    struct memory_manager *manager = buffer->gpu->memory;
+    range_map_remove(&manager->shared_buffers, &buffer->share->id);
     free(buffer->share);
     buffer->description = NULL;
     buffer_destroy(buffer);
@@ -257,19 +258,19 @@ static bool destroy_if_unheld(struct buffer *buffer)
 
 void share_release(struct buffer *buffer)
 {
-    struct gpu_system *system = buffer->gpu->system;
+    struct memory_manager *manager = buffer->gpu->memory;
     if (buffer->imported) {
         destroy(buffer);
     } else if (!buffer->share->lingers && !destroy_if_unheld(buffer)) {
         buffer->share->lingers = true;
-        buffer->share->next_lingering = system->lingering;
-        system->lingering = buffer;
+        buffer->share->next_lingering = manager->lingering;
+        manager->lingering = buffer;
     }
 }
 
-void share_collect(struct gpu_system *system)
+void share_collect(struct memory_manager *manager)
 {
-    for (struct buffer **link = &system->lingering; *link;) {
+    for (struct buffer **link = &manager->lingering; *link;) {
         struct buffer *buffer = *link;
         struct buffer *next = buffer->share->next_lingering;
         if (buffer->references) {

@@ -14,18 +14,18 @@
 
 /* Returns a dma-buf descriptor. open_flags may have O_CLOEXEC. */
 int share_export_fd(struct buffer *buffer, int open_flags);
-int share_import_fd(struct gpu_system *system, int fd, struct buffer **buffer);
+int share_import_fd(struct memory_manager *manager, int fd, struct buffer **buffer);
 
 /* The same with 16 bytes that any process of this user can redeem while the buffer is held. */
 int share_export_handle(struct buffer *buffer, uint32_t handle[4]);
-int share_import_handle(struct gpu_system *system, const uint32_t handle[4],
+int share_import_handle(struct memory_manager *manager, const uint32_t handle[4],
                         struct buffer **buffer);
 
 /* Called when a shared buffer loses its last reference. */
 void share_release(struct buffer *buffer);
 
 /* Frees the exported buffers whose last outside holder has gone. */
-void share_collect(struct gpu_system *system);
+void share_collect(struct memory_manager *manager);
 
 struct dmabuf {
     struct range extent; /* where the buffer lies in the descriptor's file */

@@ -1,11 +1,11 @@
 #include "kmd/gpu/packets/aql.h"
 
 #include "kmd/base/util.h"
-#include "kmd/gpu/packets/access.h"
 #include "kmd/gpu/packets/aql_dispatch.h"
 #include "kmd/gpu/packets/aql_fetch.h"
 #include "kmd/gpu/packets/aql_scratch.h"
 #include "kmd/gpu/packets/pm4.h"
+#include "kmd/gpu/queue/access.h"
 
 #define SIGNAL_FIELD(signal, field) ((signal) + offsetof(struct aql_signal, field))
 
@@ -36,7 +36,7 @@ bool aql_call_runtime(struct queue *queue, uint64_t reason)
            change_signal(queue, signal, ATOMIC_SWAP_64, reason);
 }
 
-void aql_signal_error(struct queue *queue, enum queue_error error)
+static void signal_error(struct queue *queue, enum queue_error error)
 {
     static const uint32_t reasons[] = {
         [QUEUE_WAVE_ABORT] = AQL_WAVE_TRAPPED,
@@ -138,7 +138,7 @@ static bool complete(struct queue *queue, uint64_t signal, uint32_t properties, 
     return change_signal(queue, signal, ATOMIC_ADD_64, (uint64_t)-1);
 }
 
-bool aql_step(struct queue *queue)
+static bool step(struct queue *queue)
 {
     uint64_t address;
     union aql_slot slot;
@@ -158,3 +158,5 @@ bool aql_step(struct queue *queue)
         return false;
     return !(properties & AQL_QUEUE_USE_SCRATCH_ONCE) || aql_release_scratch(queue);
 }
+
+const struct packet_processor aql_processor = {"AQL", step, signal_error};

@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-bool aql_step(struct queue *queue);
+extern const struct packet_processor aql_processor;
 
 /* Where the runtime's struct aql_queue is, and one of its fields. */
 static inline uint64_t aql_queue_address(const struct queue *queue)
@@ -17,6 +17,3 @@ static inline uint64_t aql_queue_address(const struct queue *queue)
 
 /* Stores reason in the queue's inactive signal, to call the runtime's handler. */
 bool aql_call_runtime(struct queue *queue, uint64_t reason);
-
-/* Reports an error that way, for a runtime that takes no exceptions from the driver. */
-void aql_signal_error(struct queue *queue, enum queue_error error);

@@ -1,9 +1,9 @@
 #include "kmd/gpu/packets/aql_dispatch.h"
 
 #include "kmd/base/util.h"
-#include "kmd/gpu/packets/access.h"
 #include "kmd/gpu/packets/aql_scratch.h"
 #include "kmd/gpu/packets/dispatch.h"
+#include "kmd/gpu/queue/access.h"
 
 #include <string.h>
 

@@ -11,8 +11,8 @@
 
 #include "kmd/base/util.h"
 #include "kmd/base/wait.h"
-#include "kmd/gpu/packets/access.h"
 #include "kmd/gpu/packets/pm4.h"
+#include "kmd/gpu/queue/access.h"
 
 #define TIME_TO_PUBLISH SECOND
 

@@ -1,7 +1,7 @@
 #include "kmd/gpu/packets/aql_scratch.h"
 
-#include "kmd/gpu/packets/access.h"
 #include "kmd/gpu/packets/dispatch.h"
+#include "kmd/gpu/queue/access.h"
 
 static bool read_state(struct queue *queue, struct aql_queue *state)
 {

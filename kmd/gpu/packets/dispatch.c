@@ -116,7 +116,7 @@ static void warn_of_skipping(void)
 
 bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t kernel_object)
 {
-    struct settings *settings = &queue_system(queue)->settings;
+    struct settings *settings = queue->scheduler->settings;
     bool meddles = (settings->skip_kernels || settings->faults.count) &&
                    !belongs_to_runtime(queue, kernel_object);
     enum fault_kind fault = meddles ? faults_count_dispatch(&settings->faults) : FAULT_NONE;

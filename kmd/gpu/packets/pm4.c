@@ -1,9 +1,9 @@
 #include "kmd/gpu/packets/pm4.h"
 
 #include "kmd/base/util.h"
-#include "kmd/gpu/packets/access.h"
 #include "kmd/gpu/packets/pm4_dispatch.h"
 #include "kmd/gpu/packets/pm4_registers.h"
+#include "kmd/gpu/queue/access.h"
 
 #define MAX_BODY_DWORDS 0x4000
 #define OPCODE_NOP 0x10
@@ -343,7 +343,9 @@ bool pm4_run_embedded(struct queue *queue, const uint32_t packet[4])
     return indirect_buffer(&ring, (struct body){packet + 1, 3});
 }
 
-bool pm4_step(struct queue *queue)
+static bool step(struct queue *queue)
 {
     return stream_step(queue, run_packet);
 }
+
+const struct packet_processor pm4_processor = {"PM4", step, NULL};

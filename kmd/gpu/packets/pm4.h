@@ -3,7 +3,7 @@
 
 #include "kmd/gpu/packets/stream.h"
 
-bool pm4_step(struct queue *queue);
+extern const struct packet_processor pm4_processor;
 
 bool pm4_is_indirect_buffer(uint32_t header);
 

@@ -1,8 +1,8 @@
 #include "kmd/gpu/packets/sdma.h"
 
 #include "kmd/base/util.h"
-#include "kmd/gpu/packets/access.h"
 #include "kmd/gpu/packets/stream.h"
+#include "kmd/gpu/queue/access.h"
 
 #define MAX_PACKET_DWORDS 13
 #define POLL_FOR_EVER 0xfff
@@ -208,7 +208,9 @@ static bool run_packet(struct stream *stream)
                       operation, suboperation);
 }
 
-bool sdma_step(struct queue *queue)
+static bool step(struct queue *queue)
 {
     return stream_step(queue, run_packet);
 }
+
+const struct packet_processor sdma_processor = {"SDMA", step, NULL};

@@ -3,4 +3,4 @@
 
 #include "kmd/gpu/queue/queue.h"
 
-bool sdma_step(struct queue *queue);
+extern const struct packet_processor sdma_processor;

@@ -1,7 +1,7 @@
 #include "kmd/gpu/packets/stream.h"
 
 #include "kmd/base/util.h"
-#include "kmd/gpu/packets/access.h"
+#include "kmd/gpu/queue/access.h"
 
 #define MAX_DEPTH 2
 

@@ -2,24 +2,12 @@
 
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
-#include "kmd/gpu/packets/access.h"
-#include "kmd/gpu/packets/aql.h"
-#include "kmd/gpu/packets/pm4.h"
-#include "kmd/gpu/packets/sdma.h"
+#include "kmd/gpu/queue/access.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 #define MESSAGE_SIZE 2048
-
-static const struct {
-    const char *name;
-    bool (*step)(struct queue *queue);
-} processors[] = {
-    [QUEUE_AQL] = {"AQL", aql_step},
-    [QUEUE_PM4] = {"PM4", pm4_step},
-    [QUEUE_SDMA] = {"SDMA", sdma_step},
-};
 
 bool queue_answer_doorbell(struct queue *queue)
 {
@@ -43,7 +31,7 @@ bool queue_answer_doorbell(struct queue *queue)
 bool queue_step(struct queue *queue)
 {
     return queue_answer_doorbell(queue) &&
-           (queue->read_index >= queue->write_index || processors[queue->kind].step(queue));
+           (queue->read_index >= queue->write_index || queue->processor->step(queue));
 }
 
 void queue_trace(const struct queue *queue, const char *format, ...)
@@ -62,7 +50,7 @@ static void report(const struct queue *queue, const char *message)
 {
     uint32_t version = queue->vm->gpu->info->gfx_target_version;
     log_error("gfx%u%x%x %s queue %u stopped: %s", version / 10000, version / 100 % 100,
-              version % 100, processors[queue->kind].name, queue->id, message);
+              version % 100, queue->processor->name, queue->id, message);
     queue_trace(queue, "stopped: %s", message);
 }
 
@@ -79,8 +67,8 @@ bool queue_fail(struct queue *queue, enum queue_error error, const char *format,
     /* An SDMA engine has no exceptions: it hangs, and the driver resets it. */
     if (queue->kind == QUEUE_SDMA)
         queue->interrupts->reset(queue);
-    else if (!queue->interrupts->exception(queue, error) && queue->kind == QUEUE_AQL)
-        aql_signal_error(queue, error);
+    else if (!queue->interrupts->exception(queue, error) && queue->processor->signal_error)
+        queue->processor->signal_error(queue, error);
     return false;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kmd/gpu/memory/vm.h"
+#include "kmd/gpu/queue/scheduler.h"
 
 #define DOORBELL_IDLE UINT64_MAX
 
@@ -30,6 +31,14 @@ enum queue_error {
     QUEUE_BAD_VENDOR_PACKET = 23,
 };
 
+/* What runs the packets of one kind of queue. */
+struct packet_processor {
+    const char *name;
+    bool (*step)(struct queue *queue);
+    /* Reports an error to a runtime that takes no exceptions from the driver. May be NULL. */
+    void (*signal_error)(struct queue *queue, enum queue_error error);
+};
+
 /* The interrupts that hardware raises in the driver. */
 struct queue_interrupts {
     void (*event)(struct queue *queue, uint32_t event_id);
@@ -46,6 +55,7 @@ struct queue_interrupts {
 struct queue {
     /* Set before the queue starts. */
     enum queue_kind kind;
+    const struct packet_processor *processor;
     uint32_t id;
     struct vm *vm;
     const struct queue_interrupts *interrupts;
@@ -67,17 +77,13 @@ struct queue {
     bool stuck_in_packet;   /* hardware could not preempt it, and would have to reset it */
 
     /* The scheduler's. */
+    struct scheduler *scheduler;
     struct queue *next;
     pthread_t thread;
     atomic_bool asleep, failed, stopping;
     atomic_uint wakeups;
     unsigned heap_ticket;
 };
-
-static inline struct gpu_system *queue_system(const struct queue *queue)
-{
-    return queue->vm->gpu->system;
-}
 
 /* Runs the next packet, if there is one. */
 bool queue_step(struct queue *queue);

@@ -20,8 +20,9 @@
 #define TURNAROUND (20 * MICROSECOND)
 #define LONGEST_CROWDING (100 * MILLISECOND)
 
-void scheduler_init(struct scheduler *scheduler)
+void scheduler_init(struct scheduler *scheduler, struct settings *settings)
 {
+    scheduler->settings = settings;
     pthread_mutex_init(&scheduler->lock, NULL);
 }
 
@@ -125,12 +126,11 @@ static void wait_for_doorbell(struct scheduler *scheduler, struct queue *queue)
 
 bool queue_wait(struct queue *queue, uint64_t *since)
 {
-    struct gpu_system *system = queue_system(queue);
-    struct scheduler *scheduler = &system->scheduler;
+    struct scheduler *scheduler = queue->scheduler;
     if (!*since)
         *since = now();
 
-    heap_leave(&system->heap, queue->heap_ticket);
+    heap_leave(&queue->vm->gpu->memory->heap, queue->heap_ticket);
     do {
         if (now() - *since < SPIN_TIME) {
             give_way(scheduler, queue);
@@ -140,7 +140,7 @@ bool queue_wait(struct queue *queue, uint64_t *since)
             scheduler->blocked_count--;
         }
     } while (!queue->stopping && !may_run(queue));
-    queue->heap_ticket = heap_enter(&system->heap);
+    queue->heap_ticket = heap_enter(&queue->vm->gpu->memory->heap);
     return !queue->stopping;
 }
 
@@ -153,25 +153,24 @@ bool queue_may_continue(struct queue *queue)
 static void *run_queue(void *argument)
 {
     struct queue *queue = argument;
-    struct gpu_system *system = queue_system(queue);
     make_naps_exact();
     for (;;) {
-        wait_for_doorbell(&system->scheduler, queue);
+        wait_for_doorbell(queue->scheduler, queue);
         if (queue->stopping)
             return NULL;
-        queue->heap_ticket = heap_enter(&system->heap);
+        queue->heap_ticket = heap_enter(&queue->vm->gpu->memory->heap);
         if (!queue_step(queue))
             queue->failed = true;
-        heap_leave(&system->heap, queue->heap_ticket);
-        wake_blocked(&system->scheduler);
+        heap_leave(&queue->vm->gpu->memory->heap, queue->heap_ticket);
+        wake_blocked(queue->scheduler);
     }
 }
 
-static int start_shared_threads(struct scheduler *scheduler, unsigned thread_count)
+static int start_shared_threads(struct scheduler *scheduler)
 {
     if (scheduler->watching)
         return 0;
-    scheduler->pool = shader_pool_create(thread_count);
+    scheduler->pool = shader_pool_create(scheduler->settings->threads);
     if (!scheduler->pool)
         return -ENOMEM;
     scheduler->watching = true;
@@ -190,8 +189,8 @@ static int start_core(struct scheduler *scheduler, struct vm *vm)
             .counter_khz = gpu->gpu_counter_khz,
             .memory = &vm->memory,
             .pool = scheduler->pool,
-            .fuse_after = vm->gpu->system->settings.fuse_after,
-            .max_width = vm->gpu->system->settings.max_width,
+            .fuse_after = scheduler->settings->fuse_after,
+            .max_width = scheduler->settings->max_width,
         });
     }
     if (!vm->core)
@@ -220,8 +219,9 @@ int scheduler_start_queue(struct scheduler *scheduler, struct queue *queue)
 {
     /* The last queue in this slot may have left a value behind. */
     *queue->doorbell = DOORBELL_IDLE;
+    queue->scheduler = scheduler;
 
-    int error = start_shared_threads(scheduler, queue_system(queue)->settings.threads);
+    int error = start_shared_threads(scheduler);
     if (!error)
         error = start_core(scheduler, queue->vm);
     if (!error)

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include "kmd/gpu/settings.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -13,6 +15,7 @@
 struct queue;
 
 struct scheduler {
+    struct settings *settings;
     pthread_mutex_t lock; /* guards queues; changes also need the system lock */
     struct queue *queues;
     struct shader_pool *pool;
@@ -28,7 +31,7 @@ struct scheduler {
     atomic_uint blocked_count;
 };
 
-void scheduler_init(struct scheduler *scheduler);
+void scheduler_init(struct scheduler *scheduler, struct settings *settings);
 
 /* These two need the system lock. Stopping cancels what the queue is running. */
 int scheduler_start_queue(struct scheduler *scheduler, struct queue *queue);

@@ -2,6 +2,7 @@
 #include "kmd/base/address_limit.h"
 #include "kmd/base/util.h"
 #include "kmd/gpu/memory/share.h"
+#include "kmd/gpu/system.h"
 #include "kmd/preload/device.h"
 #include "kmd/preload/next.h"
 
@@ -55,9 +56,10 @@ static void note_mapping(void *address, size_t length, bool maps_dmabuf)
     struct gpu_system *system = gpu_system_current();
     if (!system)
         return;
-    svm_note_map(&system->svm, (struct range){(uintptr_t)address, round_up(length, GPU_PAGE_SIZE)});
+    svm_note_map(&system->memory.svm,
+                 (struct range){(uintptr_t)address, round_up(length, GPU_PAGE_SIZE)});
     if (maps_dmabuf)
-        system->svm.device_mappings.is_incomplete = true;
+        system->memory.svm.device_mappings.is_incomplete = true;
 }
 
 static void *map(__typeof__(mmap) *next, void *address, size_t length, int protection, int flags,
@@ -109,7 +111,7 @@ EXPORT int munmap(void *address, size_t length)
     struct range pages = {(uintptr_t)address, round_up(length, GPU_PAGE_SIZE)};
     /* Beforehand, as another thread may map the addresses again at once. */
     if (system && pages.start % GPU_PAGE_SIZE == 0 && length < GPU_ADDRESS_LIMIT)
-        svm_note_unmap(&system->svm, pages);
+        svm_note_unmap(&system->memory.svm, pages);
     return NEXT(munmap)(address, length);
 }
 

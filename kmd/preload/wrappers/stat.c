@@ -1,6 +1,7 @@
 /* stat and its variants. Emulated files belong to root, and device nodes are character devices. */
 #include "kmd/base/descriptor.h"
 #include "kmd/gpu/memory/share.h"
+#include "kmd/gpu/system.h"
 #include "kmd/preload/file_status.h"
 #include "kmd/preload/host.h"
 #include "kmd/preload/next.h"

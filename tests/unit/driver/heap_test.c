@@ -15,7 +15,7 @@ static struct heap *start_limited(void)
     assert_ok(setrlimit(RLIMIT_NOFILE,
                         &(struct rlimit){DESCRIPTOR_LIMIT, usual_descriptor_limit.rlim_max}));
     start(MI300X);
-    return &gpu_system_current()->heap;
+    return &gpu_system_current()->memory.heap;
 }
 
 static int stop_and_lift_limits(void **state)
@@ -152,7 +152,7 @@ TEST(only_exporting_fails_once_the_program_has_closed_the_descriptor)
 TEST(a_thread_watches_only_while_much_is_allocated)
 {
     start(MI300X);
-    struct heap *heap = &gpu_system_current()->heap;
+    struct heap *heap = &gpu_system_current()->memory.heap;
     struct heap_block small = allocate_block(heap, MIB);
     assert_false(heap->watch.has_thread);
     struct heap_block large = allocate_block(heap, 150 * GIB);

@@ -98,7 +98,7 @@ TEST(random_changes_agree_with_a_value_for_each_page)
         bool unmaps = rand_r(&seed) % 4 == 0;
         struct range range = {pages + first * PAGE, count * PAGE};
         if (unmaps)
-            svm_note_unmap(&gpu_system_current()->svm, range);
+            svm_note_unmap(&gpu_system_current()->memory.svm, range);
         else
             assert_ok(set_svm(range.start, range.size, KFD_SVM_GRANULARITY, round % 60));
         for (unsigned i = first; i < first + count; i++)
@@ -157,7 +157,7 @@ static int register_pages(uint64_t address, uint64_t size)
 /* What the wrapper of mmap does. */
 static void note_mmap(uint64_t address, uint64_t size)
 {
-    svm_note_map(&gpu_system_current()->svm, (struct range){address, size});
+    svm_note_map(&gpu_system_current()->memory.svm, (struct range){address, size});
 }
 
 TEST(an_allocation_or_user_pages_cannot_overlap_a_range)
@@ -171,7 +171,7 @@ TEST(an_allocation_or_user_pages_cannot_overlap_a_range)
     assert_ok(allocate_over(pages, PAGE));
     assert_ok(register_pages(pages + 3 * PAGE, PAGE));
 
-    svm_note_unmap(&gpu_system_current()->svm, (struct range){pages + PAGE, PAGE});
+    svm_note_unmap(&gpu_system_current()->memory.svm, (struct range){pages + PAGE, PAGE});
     assert_ok(allocate_over(pages + PAGE, PAGE));
     assert_errno(allocate_over(pages + 2 * PAGE, PAGE), EADDRINUSE);
 }

@@ -1,4 +1,4 @@
-#include "kmd/gpu/packets/access.h"
+#include "kmd/gpu/queue/access.h"
 
 #include "kmd/base/util.h"
 
