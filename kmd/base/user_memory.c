@@ -116,6 +116,11 @@ bool user_range_is_mapped(uint64_t start, uint64_t size)
            (errno != ENOMEM && syscall(SYS_msync, pages, size, MS_ASYNC) == 0);
 }
 
+bool user_range_is_readable(uint64_t start, uint64_t size)
+{
+    return probe_pages(start, size, false);
+}
+
 bool user_range_populate(uint64_t start, uint64_t size, bool for_writing)
 {
     int advice = for_writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;

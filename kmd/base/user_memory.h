@@ -14,5 +14,7 @@ int duplicate_from_user(void *copy_pointer, uint64_t from, size_t count, size_t 
 /* Whether every page of the range is mapped, with whatever protection. */
 bool user_range_is_mapped(uint64_t start, uint64_t size);
 
+bool user_range_is_readable(uint64_t start, uint64_t size);
+
 /* Faults the range in, as the driver does to pin it. False if a page does not allow the access. */
 bool user_range_populate(uint64_t start, uint64_t size, bool for_writing);

@@ -6,6 +6,7 @@
 #include "kmd/gpu/packets/aql.h"
 #include "kmd/gpu/packets/pm4.h"
 #include "kmd/gpu/packets/sdma.h"
+#include "kmd/gpu/queue/preemption.h"
 #include "kmd/kfd/queue_buffers.h"
 
 #include <errno.h>
@@ -168,7 +169,7 @@ int kfd_destroy_queue(struct kfd_process *process, struct kfd_destroy_queue *arg
     if (queue->base.stuck_in_packet) {
         log_error("queue %u is reset, as it was destroyed in the middle of a packet",
                   args->queue_id);
-        kfd_queue_interrupts.reset(&queue->base);
+        queue_reset_card(&queue->base);
     }
     queue_buffers_unpin(queue);
     handle_table_take(&queue->gpu->doorbell_slots, queue->doorbell_slot);

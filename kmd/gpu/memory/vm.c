@@ -155,16 +155,22 @@ bool vm_can_reach(const struct vm *vm, const struct buffer *buffer)
            (own->hive_id && own->hive_id == owner->hive_id);
 }
 
+static bool is_readable(struct vm *vm, uint64_t address)
+{
+    struct memory_span span;
+    uint64_t page = address & -GPU_PAGE_SIZE;
+    return resolve(&vm->memory, page, MEMORY_READ, &span) &&
+           user_range_is_readable((uintptr_t)span.host + (page - span.start), 1);
+}
+
 struct vm_fault vm_record_fault(struct vm *vm, enum fault_source source, uint64_t address,
                                 enum memory_access access)
 {
-    vm->halted = true;
-    struct memory_span span;
     struct vm_fault fault = {.source = source,
                              .page = address & -GPU_PAGE_SIZE,
                              .is_write = access == MEMORY_WRITE,
                              .is_execute = access == MEMORY_EXECUTE,
-                             .is_present = resolve(&vm->memory, address, MEMORY_READ, &span)};
+                             .is_present = is_readable(vm, address)};
     pthread_rwlock_wrlock(&vm->lock);
     vm->last_fault = fault;
     pthread_rwlock_unlock(&vm->lock);

@@ -52,7 +52,7 @@ struct mapping *vm_find(const struct vm *vm, uint64_t start, uint64_t size);
 /* Whether vm's GPU can reach the buffer, which may be a peer's. */
 bool vm_can_reach(const struct vm *vm, const struct buffer *buffer);
 
-/* Halts the address space. Returns what it has recorded. */
+/* Returns what it has recorded. */
 struct vm_fault vm_record_fault(struct vm *vm, enum fault_source source, uint64_t address,
                                 enum memory_access access);
 struct vm_fault vm_last_fault(struct vm *vm);

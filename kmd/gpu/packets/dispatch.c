@@ -3,6 +3,7 @@
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
 #include "kmd/gpu/packets/kernel_name.h"
+#include "kmd/gpu/queue/preemption.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -65,22 +66,23 @@ static struct label label_of(struct queue *queue, const struct shader_launch *la
 static bool report_failure(struct queue *queue, const struct shader_launch *launch,
                            const struct shader_result *result, const char *kernel)
 {
-    char place[sizeof(struct label) + sizeof result->detail + 64];
+    char location[sizeof(struct label) + sizeof result->detail + 64];
     int64_t offset = (int64_t)(result->pc - launch->entry);
-    snprintf(place, sizeof place, "%s%c%#lx (address %#lx): %s", kernel, offset < 0 ? '-' : '+',
-             offset < 0 ? -(uint64_t)offset : (uint64_t)offset, result->pc, result->detail);
+    snprintf(location, sizeof location, "%s%c%#lx (address %#lx): %s", kernel,
+             offset < 0 ? '-' : '+', offset < 0 ? -(uint64_t)offset : (uint64_t)offset, result->pc,
+             result->detail);
 
     switch (result->status) {
     case SHADER_MEMORY_FAULT:
-        return queue_memory_fault(queue, result->fault_address, result->fault_access, place);
+        return queue_memory_fault(queue, result->fault_address, result->fault_access, location);
     case SHADER_APERTURE_VIOLATION:
         return queue_fail(queue, QUEUE_APERTURE_VIOLATION, "address %#lx is in no aperture in %s",
-                          result->fault_address, place);
+                          result->fault_address, location);
     case SHADER_ILLEGAL_INSTRUCTION:
-        return queue_fail(queue, QUEUE_ILLEGAL_INSTRUCTION, "cannot execute %s", place);
+        return queue_fail(queue, QUEUE_ILLEGAL_INSTRUCTION, "cannot execute %s", location);
     case SHADER_TRAP:
         return queue_fail(queue, result->trap_id == TRAP_ABORT ? QUEUE_WAVE_ABORT : QUEUE_WAVE_TRAP,
-                          "trap %u in %s", result->trap_id, place);
+                          "trap %u in %s", result->trap_id, location);
     case SHADER_BAD_LAUNCH:
         return queue_fail(queue, QUEUE_BAD_REGISTERS, "cannot launch %s: %s", kernel,
                           result->detail);
@@ -91,13 +93,13 @@ static bool report_failure(struct queue *queue, const struct shader_launch *laun
     }
 }
 
-static bool suffer(struct queue *queue, enum fault_kind fault, const char *kernel)
+static bool inject_fault(struct queue *queue, enum fault_kind fault, const char *kernel)
 {
     if (fault == FAULT_MEMORY)
         return queue_memory_fault(queue, 0, MEMORY_READ, kernel);
     if (fault == FAULT_RESET) {
         queue->vm->halted = true;
-        queue->interrupts->reset(queue);
+        queue_reset_card(queue);
     }
     /* A stopped queue that nobody is told about is a hang. */
     return false;
@@ -117,21 +119,22 @@ static void warn_of_skipping(void)
 bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t kernel_object)
 {
     struct settings *settings = queue->scheduler->settings;
-    bool meddles = (settings->skip_kernels || settings->faults.count) &&
-                   !belongs_to_runtime(queue, kernel_object);
-    enum fault_kind fault = meddles ? faults_count_dispatch(&settings->faults) : FAULT_NONE;
+    /* Both settings spare the runtime's kernels, and telling those apart takes a search. */
+    bool settings_apply = (settings->skip_kernels || settings->faults.count) &&
+                          !belongs_to_runtime(queue, kernel_object);
+    enum fault_kind fault = settings_apply ? faults_count_dispatch(&settings->faults) : FAULT_NONE;
     if (fault)
-        return suffer(queue, fault, label_of(queue, launch, kernel_object).text);
+        return inject_fault(queue, fault, label_of(queue, launch, kernel_object).text);
 
     launch->shared_aperture = LDS_APERTURE;
     launch->private_aperture = SCRATCH_APERTURE;
-    launch->cancel = &queue->stopping;
+    launch->cancel = &queue->must_leave;
     launch->interrupt = raise_event;
     launch->context = queue;
 
     const uint64_t *grid = launch->grid_size;
     struct shader_result result = {.status = SHADER_DONE};
-    bool skips = meddles && settings->skip_kernels;
+    bool skips = settings_apply && settings->skip_kernels;
     if (skips)
         warn_of_skipping();
     else if (grid[0] && grid[1] && grid[2])

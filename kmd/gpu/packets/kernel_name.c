@@ -1,9 +1,9 @@
 #include "kmd/gpu/packets/kernel_name.h"
 
+#include "kmd/base/host_fault.h"
 #include "kmd/base/util.h"
 
 #include <elf.h>
-#include <stdio.h>
 #include <string.h>
 
 #define DESCRIPTOR_SUFFIX ".kd"
@@ -64,23 +64,43 @@ static bool find_symbol(struct image image, uint64_t value, char *name, size_t s
         size_t suffix = strlen(DESCRIPTOR_SUFFIX);
         if (length > suffix && memcmp(text + length - suffix, DESCRIPTOR_SUFFIX, suffix) == 0)
             length -= suffix;
-        snprintf(name, size, "%.*s", (int)min_u64(length, size), text);
+        length = min_u64(length, size - 1);
+        memcpy(name, text, length);
+        name[length] = '\0';
         return true;
     }
     return false;
 }
 
+struct search {
+    struct memory_span span;
+    uint64_t descriptor; /* its offset in the span */
+    char *name;
+    size_t size;
+    bool found;
+};
+
+static void search_backwards(void *context)
+{
+    struct search *search = context;
+    const struct memory_span *span = &search->span;
+    for (uint64_t start = search->descriptor & -GPU_PAGE_SIZE;; start -= GPU_PAGE_SIZE) {
+        if (memcmp(span->host + start, ELFMAG, SELFMAG) == 0) {
+            search->found = find_symbol((struct image){span->host + start, span->size - start},
+                                        search->descriptor - start, search->name, search->size);
+            return;
+        }
+        if (start == 0 || search->descriptor - start > MAX_SEARCH)
+            return;
+    }
+}
+
 bool kernel_name(struct vm *vm, uint64_t kernel_object, char *name, size_t size)
 {
-    struct memory_span span;
-    if (!vm->memory.resolve(&vm->memory, kernel_object, MEMORY_READ, &span))
+    struct search search = {.name = name, .size = size};
+    if (!vm->memory.resolve(&vm->memory, kernel_object, MEMORY_READ, &search.span))
         return false;
-    uint64_t descriptor = kernel_object - span.start;
-    for (uint64_t start = descriptor & -GPU_PAGE_SIZE;; start -= GPU_PAGE_SIZE) {
-        if (memcmp(span.host + start, ELFMAG, SELFMAG) == 0)
-            return find_symbol((struct image){span.host + start, span.size - start},
-                               descriptor - start, name, size);
-        if (start == 0 || descriptor - start > MAX_SEARCH)
-            return false;
-    }
+    search.descriptor = kernel_object - search.span.start;
+    struct host_fault fault;
+    return guard_host_memory(search_backwards, &search, &fault) && search.found;
 }

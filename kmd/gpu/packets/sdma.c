@@ -74,7 +74,7 @@ static bool copy_rectangle(struct stream *stream, const uint32_t *packet)
 
     for (uint32_t z = 0; z <= last_slice; z++) {
         for (uint32_t y = 0; y <= last_row; y++) {
-            if (queue->stopping ||
+            if (!queue_may_continue(queue) ||
                 !queue_copy(queue, to.origin + z * to.slice_pitch + y * to.row_pitch,
                             from.origin + z * from.slice_pitch + y * from.row_pitch, width))
                 return false;

@@ -1,49 +1,102 @@
 #include "kmd/gpu/queue/access.h"
 
+#include "kmd/base/host_fault.h"
 #include "kmd/base/util.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-/* Returns where address is on the host, and shortens *size to what is contiguous there. */
-static uint8_t *reach(struct queue *queue, uint64_t address, enum memory_access access,
-                      uint64_t *size)
+/* A long copy or fill can be preempted after each piece. */
+#define LONGEST_PIECE (16 * MIB)
+
+/* GPU addresses that are contiguous on the host, and what is to be done to them. */
+struct extent {
+    uint64_t address, size;
+    enum memory_access access;
+    uint8_t *host;
+};
+
+/* Translates as much of the start of the range as is contiguous. */
+static bool translate(struct queue *queue, uint64_t address, uint64_t size,
+                      enum memory_access access, struct extent *extent)
 {
     struct memory_span span;
     if (!queue->vm->memory.resolve(&queue->vm->memory, address, access, &span)) {
         queue_memory_fault(queue, address, access, NULL);
-        return NULL;
+        return false;
     }
-    *size = min_u64(*size, span.size - (address - span.start));
-    return span.host + (address - span.start);
+    uint64_t offset = address - span.start;
+    *extent =
+        (struct extent){address, min_u64(size, span.size - offset), access, span.host + offset};
+    return true;
+}
+
+static bool holds(const struct extent *extent, uintptr_t host_address)
+{
+    return host_address - (uintptr_t)extent->host < extent->size;
+}
+
+/* Calls run, which touches the extent, and the source if there is one. Their pages may be gone. */
+static bool touch(struct queue *queue, void (*run)(void *), void *context,
+                  const struct extent *extent, const struct extent *source)
+{
+    struct host_fault fault;
+    if (guard_host_memory(run, context, &fault))
+        return true;
+    if (source && holds(source, fault.address) && !(fault.is_write && holds(extent, fault.address)))
+        extent = source;
+    if (!holds(extent, fault.address))
+        abort(); /* the library's own memory, so no fault of the GPU's */
+    uint64_t address = extent->address + (fault.address - (uintptr_t)extent->host);
+    return queue_memory_fault(queue, address, extent->access, NULL);
+}
+
+struct move {
+    void *to;
+    const void *from;
+    size_t size;
+};
+
+static void move_bytes(void *context)
+{
+    const struct move *move = context;
+    memmove(move->to, move->from, move->size);
 }
 
 bool queue_read(struct queue *queue, uint64_t address, void *data, size_t size)
 {
-    for (uint64_t done = 0, piece; (piece = size - done); done += piece) {
-        const uint8_t *host = reach(queue, address + done, MEMORY_READ, &piece);
-        if (!host)
+    struct extent from;
+    for (uint64_t done = 0; done < size; done += from.size) {
+        if (!translate(queue, address + done, size - done, MEMORY_READ, &from) ||
+            !touch(queue, move_bytes, &(struct move){(uint8_t *)data + done, from.host, from.size},
+                   &from, NULL))
             return false;
-        memmove((uint8_t *)data + done, host, piece);
     }
     return true;
 }
 
 bool queue_write(struct queue *queue, uint64_t address, const void *data, size_t size)
 {
-    for (uint64_t done = 0, piece; (piece = size - done); done += piece) {
-        uint8_t *host = reach(queue, address + done, MEMORY_WRITE, &piece);
-        if (!host)
+    struct extent to;
+    for (uint64_t done = 0; done < size; done += to.size) {
+        if (!translate(queue, address + done, size - done, MEMORY_WRITE, &to) ||
+            !touch(queue, move_bytes,
+                   &(struct move){to.host, (const uint8_t *)data + done, to.size}, &to, NULL))
             return false;
-        memmove(host, (const uint8_t *)data + done, piece);
     }
     return true;
 }
 
 bool queue_copy(struct queue *queue, uint64_t to, uint64_t from, uint64_t size)
 {
-    for (uint64_t done = 0, piece; (piece = size - done); done += piece) {
-        const uint8_t *source = reach(queue, from + done, MEMORY_READ, &piece);
-        if (!source || !queue_write(queue, to + done, source, piece))
+    struct extent source, target;
+    for (uint64_t done = 0; done < size; done += target.size) {
+        if (!queue_may_continue(queue) ||
+            !translate(queue, from + done, min_u64(size - done, LONGEST_PIECE), MEMORY_READ,
+                       &source) ||
+            !translate(queue, to + done, source.size, MEMORY_WRITE, &target) ||
+            !touch(queue, move_bytes, &(struct move){target.host, source.host, target.size},
+                   &target, &source))
             return false;
     }
     return true;
@@ -61,62 +114,92 @@ bool queue_swap(struct queue *queue, uint64_t first, uint64_t second, uint64_t s
     return true;
 }
 
+#define FILL_STEP 4096
+
+struct fill {
+    struct extent target;
+    const uint8_t *block; /* FILL_STEP bytes to repeat */
+};
+
+static void fill_bytes(void *context)
+{
+    const struct fill *fill = context;
+    for (uint64_t done = 0; done < fill->target.size; done += FILL_STEP)
+        memcpy(fill->target.host + done, fill->block, min_u64(FILL_STEP, fill->target.size - done));
+}
+
 bool queue_fill(struct queue *queue, uint64_t address, uint32_t pattern, uint64_t size)
 {
-    uint32_t block[1024];
-    for (size_t i = 0; i < ARRAY_SIZE(block); i++)
-        block[i] = pattern;
-    enum {
-        STEP = sizeof block - sizeof pattern
-    };
+    /* One word more, as a piece may start in the middle of the pattern. */
+    uint32_t words[FILL_STEP / sizeof pattern + 1];
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+        words[i] = pattern;
 
-    for (uint64_t done = 0, piece; (piece = size - done); done += piece) {
-        uint8_t *host = reach(queue, address + done, MEMORY_WRITE, &piece);
-        if (!host)
+    struct fill fill;
+    for (uint64_t done = 0; done < size; done += fill.target.size) {
+        fill.block = (uint8_t *)words + done % sizeof pattern;
+        if (!queue_may_continue(queue) ||
+            !translate(queue, address + done, min_u64(size - done, LONGEST_PIECE), MEMORY_WRITE,
+                       &fill.target) ||
+            !touch(queue, fill_bytes, &fill, &fill.target, NULL))
             return false;
-        for (uint64_t i = 0; i < piece; i += STEP)
-            memcpy(host + i, (uint8_t *)block + done % sizeof pattern, min_u64(STEP, piece - i));
     }
     return true;
 }
 
-static void *reach_word(struct queue *queue, uint64_t address, unsigned size,
-                        enum memory_access access)
+/* An atomic access to 4 or 8 bytes. */
+struct word {
+    struct extent extent;
+    uint64_t value;
+};
+
+static bool touch_word(struct queue *queue, uint64_t address, unsigned size,
+                       enum memory_access access, void (*run)(void *), struct word *word)
 {
-    uint64_t whole = size;
-    return reach(queue, address & -whole, access, &whole);
+    return translate(queue, address & -(uint64_t)size, size, access, &word->extent) &&
+           touch(queue, run, word, &word->extent, NULL);
 }
 
-static uint64_t load(void *word, unsigned size)
+static void load(void *context)
 {
-    return size == 8 ? atomic_load((_Atomic uint64_t *)word)
-                     : atomic_load((_Atomic uint32_t *)word);
+    struct word *word = context;
+    void *host = word->extent.host;
+    word->value = word->extent.size == 8 ? atomic_load((_Atomic uint64_t *)host)
+                                         : atomic_load((_Atomic uint32_t *)host);
+}
+
+static void store(void *context)
+{
+    const struct word *word = context;
+    void *host = word->extent.host;
+    if (word->extent.size == 8)
+        atomic_store((_Atomic uint64_t *)host, word->value);
+    else
+        atomic_store((_Atomic uint32_t *)host, (uint32_t)word->value);
+}
+
+/* False if the word no longer has the value that was loaded. */
+static bool replace(struct word *word, uint64_t new)
+{
+    void *host = word->extent.host;
+    uint32_t narrow = (uint32_t)word->value;
+    return word->extent.size == 8
+               ? atomic_compare_exchange_strong((_Atomic uint64_t *)host, &word->value, new)
+               : atomic_compare_exchange_strong((_Atomic uint32_t *)host, &narrow, (uint32_t) new);
 }
 
 bool queue_load(struct queue *queue, uint64_t address, unsigned size, uint64_t *value)
 {
-    void *word = reach_word(queue, address, size, MEMORY_READ);
-    if (word)
-        *value = load(word, size);
-    return word;
+    struct word word;
+    if (!touch_word(queue, address, size, MEMORY_READ, load, &word))
+        return false;
+    *value = word.value;
+    return true;
 }
 
 bool queue_store(struct queue *queue, uint64_t address, unsigned size, uint64_t value)
 {
-    void *word = reach_word(queue, address, size, MEMORY_WRITE);
-    if (word && size == 8)
-        atomic_store((_Atomic uint64_t *)word, value);
-    else if (word)
-        atomic_store((_Atomic uint32_t *)word, (uint32_t)value);
-    return word;
-}
-
-static bool replace(void *word, unsigned size, uint64_t old, uint64_t new)
-{
-    uint32_t narrow = (uint32_t)old;
-    return size == 8
-               ? atomic_compare_exchange_strong((_Atomic uint64_t *)word, &old, new)
-               : atomic_compare_exchange_strong((_Atomic uint32_t *)word, &narrow, (uint32_t) new);
+    return touch_word(queue, address, size, MEMORY_WRITE, store, &(struct word){.value = value});
 }
 
 /* Bit 5 of an operation makes it 64 bits wide, and bit 6 drops its result. */
@@ -136,14 +219,20 @@ enum atomic_operation {
     DECREMENT,
 };
 
-static uint64_t apply(enum atomic_operation operation, uint64_t old, uint64_t data,
-                      uint64_t compare, uint64_t sign_bit)
+struct update {
+    struct word word; /* ends up with the previous value */
+    enum atomic_operation operation;
+    uint64_t data, compare, sign_bit;
+};
+
+static uint64_t updated_value(const struct update *update)
 {
-    switch (operation) {
+    uint64_t old = update->word.value, data = update->data, sign_bit = update->sign_bit;
+    switch (update->operation) {
     case SWAP:
         return data;
     case COMPARE_SWAP:
-        return old == compare ? data : old;
+        return old == update->compare ? data : old;
     case ADD:
         return old + data;
     case SUBTRACT:
@@ -169,6 +258,14 @@ static uint64_t apply(enum atomic_operation operation, uint64_t old, uint64_t da
     }
 }
 
+static void update_word(void *context)
+{
+    struct update *update = CONTAINER_OF(context, struct update, word);
+    do {
+        load(&update->word);
+    } while (!replace(&update->word, updated_value(update)));
+}
+
 bool queue_atomic(struct queue *queue, struct memory_atomic atomic, uint64_t *previous)
 {
     enum atomic_operation operation = bits(atomic.operation, 4, 0);
@@ -178,19 +275,18 @@ bool queue_atomic(struct queue *queue, struct memory_atomic atomic, uint64_t *pr
                           atomic.operation);
     unsigned size = bits(atomic.operation, 5, 5) ? 8 : 4;
     uint64_t sign_bit = (uint64_t)1 << (8 * size - 1);
-    uint64_t data = atomic.data & (2 * sign_bit - 1);
-    uint64_t compare = atomic.compare & (2 * sign_bit - 1);
+    uint64_t mask = 2 * sign_bit - 1;
+    struct update update = {.operation = operation,
+                            .data = atomic.data & mask,
+                            .compare = atomic.compare & mask,
+                            .sign_bit = sign_bit};
 
     uint64_t since = 0;
     do {
-        void *word = reach_word(queue, atomic.address, size, MEMORY_WRITE);
-        if (!word)
+        if (!touch_word(queue, atomic.address, size, MEMORY_WRITE, update_word, &update.word))
             return false;
-        do {
-            *previous = load(word, size);
-        } while (
-            !replace(word, size, *previous, apply(operation, *previous, data, compare, sign_bit)));
-        if (!atomic.loop || *previous == compare)
+        *previous = update.word.value;
+        if (!atomic.loop || *previous == update.compare)
             return true;
     } while (queue_wait(queue, &since));
     return false;

@@ -3,6 +3,7 @@
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
 #include "kmd/gpu/queue/access.h"
+#include "kmd/gpu/queue/preemption.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -66,7 +67,7 @@ bool queue_fail(struct queue *queue, enum queue_error error, const char *format,
     queue->stuck_in_packet = queue->kind == QUEUE_PM4 && error == QUEUE_BAD_PACKET;
     /* An SDMA engine has no exceptions: it hangs, and the driver resets it. */
     if (queue->kind == QUEUE_SDMA)
-        queue->interrupts->reset(queue);
+        queue_reset_card(queue);
     else if (!queue->interrupts->exception(queue, error) && queue->processor->signal_error)
         queue->processor->signal_error(queue, error);
     return false;
@@ -85,6 +86,7 @@ bool queue_memory_fault(struct queue *queue, uint64_t address, enum memory_acces
     enum fault_source source = wave                        ? FAULT_SOURCE_WAVE
                                : queue->kind == QUEUE_SDMA ? FAULT_SOURCE_SDMA
                                                            : FAULT_SOURCE_COMMAND_PROCESSOR;
+    queue_halt_address_space(queue);
     struct vm_fault fault = vm_record_fault(queue->vm, source, address, access);
     /* First, as ROCr's handler of the memory event waits to learn which queue it was. */
     if (wave)

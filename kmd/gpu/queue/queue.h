@@ -80,9 +80,15 @@ struct queue {
     struct scheduler *scheduler;
     struct queue *next;
     pthread_t thread;
-    atomic_bool asleep, failed, stopping;
+    atomic_bool asleep, failed, is_being_destroyed;
     atomic_uint wakeups;
     unsigned heap_ticket;
+
+    /* See preemption.h. */
+    atomic_uint transitions; /* counts entering and leaving, so it is odd while resident */
+    atomic_bool must_leave;
+    atomic_uint departures; /* announced when it leaves on request */
+    unsigned preempted_at;  /* transitions at that request; under the scheduler's lock */
 };
 
 /* Runs the next packet, if there is one. */

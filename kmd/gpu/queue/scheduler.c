@@ -1,10 +1,11 @@
 #include "kmd/gpu/queue/scheduler.h"
 
+#include "kmd/base/host_fault.h"
 #include "kmd/base/log.h"
 #include "kmd/base/thread.h"
 #include "kmd/base/util.h"
 #include "kmd/base/wait.h"
-#include "kmd/gpu/queue/queue.h"
+#include "kmd/gpu/queue/preemption.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -63,15 +64,11 @@ static void make_naps_exact(void)
     prctl(PR_SET_TIMERSLACK, MICROSECOND);
 }
 
-static bool may_run(const struct queue *queue)
-{
-    return queue->enabled && !queue->failed && !queue->vm->halted;
-}
-
 static bool needs_attention(const struct queue *queue)
 {
-    return queue->stopping || (may_run(queue) && (*queue->doorbell != DOORBELL_IDLE ||
-                                                  queue->read_index < queue->write_index));
+    return queue->is_being_destroyed ||
+           (queue_may_run(queue) &&
+            (*queue->doorbell != DOORBELL_IDLE || queue->read_index < queue->write_index));
 }
 
 static void wake_sleepers(struct scheduler *scheduler)
@@ -130,7 +127,7 @@ bool queue_wait(struct queue *queue, uint64_t *since)
     if (!*since)
         *since = now();
 
-    heap_leave(&queue->vm->gpu->memory->heap, queue->heap_ticket);
+    queue_leave(queue);
     do {
         if (now() - *since < SPIN_TIME) {
             give_way(scheduler, queue);
@@ -139,15 +136,17 @@ bool queue_wait(struct queue *queue, uint64_t *since)
             nap(&scheduler->progress, scheduler->progress, *since);
             scheduler->blocked_count--;
         }
-    } while (!queue->stopping && !may_run(queue));
-    queue->heap_ticket = heap_enter(&queue->vm->gpu->memory->heap);
-    return !queue->stopping;
+    } while (!queue->is_being_destroyed && !queue_enter(queue));
+    return !queue->is_being_destroyed;
 }
 
 bool queue_may_continue(struct queue *queue)
 {
+    if (!queue->must_leave && queue_may_run(queue))
+        return true;
     uint64_t since = 0;
-    return !queue->stopping && (may_run(queue) || queue_wait(queue, &since));
+    queue_leave(queue);
+    return queue_enter(queue) || queue_wait(queue, &since);
 }
 
 static void *run_queue(void *argument)
@@ -156,12 +155,11 @@ static void *run_queue(void *argument)
     make_naps_exact();
     for (;;) {
         wait_for_doorbell(queue->scheduler, queue);
-        if (queue->stopping)
+        if (queue->is_being_destroyed)
             return NULL;
-        queue->heap_ticket = heap_enter(&queue->vm->gpu->memory->heap);
-        if (!queue_step(queue))
+        if (queue_enter(queue) && !queue_step(queue))
             queue->failed = true;
-        heap_leave(&queue->vm->gpu->memory->heap, queue->heap_ticket);
+        queue_leave(queue);
         wake_blocked(queue->scheduler);
     }
 }
@@ -220,37 +218,40 @@ int scheduler_start_queue(struct scheduler *scheduler, struct queue *queue)
     /* The last queue in this slot may have left a value behind. */
     *queue->doorbell = DOORBELL_IDLE;
     queue->scheduler = scheduler;
+    host_fault_install();
 
     int error = start_shared_threads(scheduler);
     if (!error)
         error = start_core(scheduler, queue->vm);
+    /* With the lock, so that a fault finds the queue in the list from its first packet on. */
+    pthread_mutex_lock(&scheduler->lock);
     if (!error)
         error = start_thread(&queue->thread, "kmd-queue", run_queue, queue);
-    if (error) {
-        stop_what_is_unused(scheduler, queue->vm);
-        return error;
+    if (!error) {
+        queue->next = scheduler->queues;
+        scheduler->queues = queue;
+        queue->vm->queue_count++;
     }
-    queue->vm->queue_count++;
-    pthread_mutex_lock(&scheduler->lock);
-    queue->next = scheduler->queues;
-    scheduler->queues = queue;
     pthread_mutex_unlock(&scheduler->lock);
-    return 0;
+    if (error)
+        stop_what_is_unused(scheduler, queue->vm);
+    return error;
 }
 
 void scheduler_stop_queue(struct scheduler *scheduler, struct queue *queue)
 {
+    queue->is_being_destroyed = true;
+    queue->must_leave = true;
+    announce_change(&queue->wakeups);
+    announce_change(&scheduler->progress);
+    pthread_join(queue->thread, NULL);
+
     pthread_mutex_lock(&scheduler->lock);
     struct queue **link = &scheduler->queues;
     while (*link != queue)
         link = &(*link)->next;
     *link = queue->next;
     pthread_mutex_unlock(&scheduler->lock);
-
-    queue->stopping = true;
-    announce_change(&queue->wakeups);
-    announce_change(&scheduler->progress);
-    pthread_join(queue->thread, NULL);
     queue->vm->queue_count--;
     stop_what_is_unused(scheduler, queue->vm);
 }

@@ -42,7 +42,7 @@ void scheduler_kick(struct scheduler *scheduler);
 
 /*
  * For a queue's thread, in a loop around a condition that is false. *since must start as 0.
- * Returns false if the queue is being stopped. Pointers into GPU memory do not outlast it.
+ * Returns false if the queue is being destroyed. Pointers into GPU memory do not outlast it.
  */
 bool queue_wait(struct queue *queue, uint64_t *since);
 

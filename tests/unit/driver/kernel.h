@@ -31,3 +31,31 @@ static inline struct aql_packet counting_dispatch(struct memory kernel, const vo
                                .kernel_object = kernel.address,
                                .kernarg_address = (uintptr_t)counter};
 }
+
+/* The same kernel, but each wave adds rounds times, or for ever if that is 0. */
+static inline struct memory load_looping_kernel(uint32_t rounds)
+{
+    struct memory kernel = load_counting_kernel(KFD_MEM_EXECUTABLE);
+    memcpy(kernel.bytes + CODE_OFFSET, WORDS(0x7e020280,             // v_mov_b32 v1, 0
+                                             0x7e040281,             // v_mov_b32 v2, 1
+                                             0xbe8200ff, rounds,     // s_mov_b32 s2, rounds
+                                             0xdd088000, 0x00000201, // global_atomic_add v1, v2
+                                             0x80828102,             // s_sub_u32 s2, s2, 1
+                                             0xbf078002,             // s_cmp_lg_u32 s2, 0
+                                             0xbf85fffb,             // s_cbranch_scc1 to the add
+                                             0xbf810000));           // s_endpgm
+    return kernel;
+}
+
+/* A new queue that is running the looping kernel, with four waves. */
+#define LOOPING_WORK_ITEMS 256
+static inline struct ring start_looping(const _Atomic uint32_t *counter, uint32_t rounds)
+{
+    struct ring ring = open_ring(KFD_QUEUE_AQL);
+    struct aql_packet packet =
+        counting_dispatch(load_looping_kernel(rounds), (const void *)counter, LOOPING_WORK_ITEMS);
+    place(&ring, &packet, sizeof packet);
+    ring_doorbell(&ring);
+    await(*counter);
+    return ring;
+}
