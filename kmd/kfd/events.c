@@ -14,12 +14,15 @@
 #define PAGE_BYTES (KFD_EVENT_SLOTS * sizeof(uint64_t))
 #define SLOTS_BEFORE_MMAP 256
 #define FIRST_VERSION_WITH_AGE 14
+#define REPEATED_WAIT_DELAY (2 * MILLISECOND)
 
 struct event {
     enum kfd_event_type type;
     bool auto_reset;
     bool signalled;
     uint64_t age;
+    uint64_t reported_age; /* the last that a wait returned, or 0 */
+    pthread_t reported_to;
     union kfd_event_payload exception;
     LIST_HEAD(, waiter) waiters;
 };
@@ -31,6 +34,7 @@ struct waiter {
     bool activated;
     bool wants_age;
     bool was_waiting; /* not activated from the start */
+    bool is_repeat;   /* activated only by an age that this thread has already been told */
     LIST_ENTRY(waiter) link;
 };
 
@@ -265,6 +269,9 @@ static int enlist(struct wait *wait)
         waiter->wants_age = has_ages && event->type == KFD_EVENT_SIGNAL && last_age;
         waiter->activated = event->signalled || (waiter->wants_age && last_age != event->age);
         waiter->was_waiting = !waiter->activated;
+        waiter->is_repeat = waiter->activated && !event->signalled &&
+                            event->reported_age == event->age &&
+                            pthread_equal(event->reported_to, pthread_self());
         event->signalled &= !event->auto_reset;
         LIST_INSERT_HEAD(&event->waiters, waiter, link);
     }
@@ -284,23 +291,47 @@ static enum kfd_wait_result test(const struct wait *wait)
     return all_activated ? KFD_WAIT_COMPLETE : KFD_WAIT_TIMEOUT;
 }
 
-/* Gives up both locks while it sleeps. After a signal, the timeout is what is left of it. */
+/* Gives up both locks while it sleeps. */
+static int sleep_until_woken(struct wait *wait, uint64_t deadline)
+{
+    struct kfd_process *process = wait->process;
+    unsigned seen = wait->wakeups;
+    pthread_mutex_unlock(&process->events.lock);
+    gpu_system_unlock(process->system);
+    int status = wait_for_change(&wait->wakeups, seen, deadline);
+    gpu_system_lock(process->system);
+    pthread_mutex_lock(&process->events.lock);
+    return status;
+}
+
+/*
+ * ROCr's thread of signal handlers loses the ages when it drops duplicates from its list of events,
+ * and then repeats a wait that ends at once for as long as a kernel runs. It does so on a card too,
+ * but here it takes a core from that kernel. So a wait that has nothing new to report is answered
+ * late, or as soon as one of its events is set. The answer is the same.
+ */
+static void delay_if_repeated(struct wait *wait)
+{
+    if (!wait->args->timeout || !wait->args->num_events || test(wait) != KFD_WAIT_COMPLETE)
+        return;
+    for (uint32_t i = 0; i < wait->args->num_events; i++) {
+        if (wait->waiters[i].activated && !wait->waiters[i].is_repeat)
+            return;
+    }
+    uint64_t delay = min_u64(REPEATED_WAIT_DELAY, wait->args->timeout * MILLISECOND);
+    sleep_until_woken(wait, clock_nanoseconds(CLOCK_MONOTONIC) + delay);
+}
+
+/* After a signal, the timeout is what is left of it. */
 static int sleep_until_decided(struct wait *wait)
 {
     struct kfd_wait_events *args = wait->args;
-    struct kfd_process *process = wait->process;
     uint64_t deadline = args->timeout == KFD_WAIT_FOREVER
                             ? NO_DEADLINE
                             : clock_nanoseconds(CLOCK_MONOTONIC) + args->timeout * MILLISECOND;
     int status = args->timeout ? 0 : -ETIMEDOUT;
-    while ((args->wait_result = test(wait)) == KFD_WAIT_TIMEOUT && !status) {
-        unsigned seen = wait->wakeups;
-        pthread_mutex_unlock(&process->events.lock);
-        gpu_system_unlock(process->system);
-        status = wait_for_change(&wait->wakeups, seen, deadline);
-        gpu_system_lock(process->system);
-        pthread_mutex_lock(&process->events.lock);
-    }
+    while ((args->wait_result = test(wait)) == KFD_WAIT_TIMEOUT && !status)
+        status = sleep_until_woken(wait, deadline);
     if (args->wait_result != KFD_WAIT_TIMEOUT || status != -EINTR)
         return args->wait_result == KFD_WAIT_FAIL ? -EIO : 0;
     if (deadline != NO_DEADLINE)
@@ -310,17 +341,24 @@ static int sleep_until_decided(struct wait *wait)
     return -EINTR;
 }
 
+static int report_age(struct event *event, uint64_t payload)
+{
+    event->reported_age = event->age;
+    event->reported_to = pthread_self();
+    return copy_to_user(payload, &event->age, sizeof event->age);
+}
+
 static int report(const struct wait *wait)
 {
     int error = 0;
     for (uint32_t i = 0; i < wait->args->num_events && !error; i++) {
         const struct waiter *waiter = &wait->waiters[i];
-        const struct event *event = waiter->event;
+        struct event *event = waiter->event;
         uint64_t payload = wait->args->events_ptr + i * sizeof *wait->entries;
         if (!event)
             error = -EINVAL;
         else if (waiter->activated && waiter->wants_age)
-            error = copy_to_user(payload, &event->age, sizeof event->age);
+            error = report_age(event, payload);
         else if (waiter->activated &&
                  (event->type == KFD_EVENT_MEMORY || event->type == KFD_EVENT_HW_EXCEPTION))
             error = copy_to_user(payload, &event->exception, sizeof event->exception);
@@ -352,8 +390,10 @@ int kfd_wait_events(struct kfd_process *process, struct kfd_wait_events *args)
     if (!error) {
         pthread_mutex_lock(&process->events.lock);
         error = enlist(&wait);
-        if (!error)
+        if (!error) {
+            delay_if_repeated(&wait);
             error = sleep_until_decided(&wait);
+        }
         if (!error && args->wait_result == KFD_WAIT_COMPLETE)
             error = report(&wait);
         delist(&wait, error == -EINTR);

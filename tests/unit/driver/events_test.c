@@ -143,6 +143,21 @@ TEST(age_tells_of_a_signal_that_another_waiter_used_up)
     assert_false(event_is_set(event, 0, &seen));
 }
 
+TEST(a_wait_repeated_with_a_stale_age_has_the_same_answer_but_cannot_spin)
+{
+    start(MI300X);
+    uint32_t event = create_event(KFD_EVENT_SIGNAL, true);
+    assert_ok(KFD(SET_EVENT, .event_id = event));
+    uint64_t begun = clock_nanoseconds(CLOCK_MONOTONIC);
+    for (int i = 0; i <= 10; i++) {
+        union kfd_event_payload seen = {.last_event_age = 1};
+        assert_true(event_is_set(event, 100 * SECOND, &seen));
+        assert_int_equal(seen.last_event_age, 2);
+    }
+    assert_in_range(clock_nanoseconds(CLOCK_MONOTONIC) - begun, 10 * MILLISECOND, 50 * SECOND);
+    assert_false(event_is_set(event, 0, NULL));
+}
+
 TEST(drivers_before_age_ignore_it)
 {
     start("{'version':1,'extends':'mi210','kfd_version':'1.13'}");
@@ -237,6 +252,7 @@ int main(void)
         DRIVER_TEST(destroying_an_event_fails_its_waiters),
         DRIVER_TEST(an_interrupted_wait_gives_back_its_events_and_the_time_left),
         DRIVER_TEST(age_tells_of_a_signal_that_another_waiter_used_up),
+        DRIVER_TEST(a_wait_repeated_with_a_stale_age_has_the_same_answer_but_cannot_spin),
         DRIVER_TEST(drivers_before_age_ignore_it),
         DRIVER_TEST(bad_ids_are_einval),
         DRIVER_TEST(slots_are_limited_to_what_has_been_mapped),
