@@ -18,11 +18,15 @@ rocm7_packages=(
     "${debian_clients[@]}" "clang-tidy-$rocm7_llvm" libmiopen1-tests libhsa-amd-aqlprofile64-1
 )
 
-# What tools/suites adds to the rocm7 root when it first runs a suite.
-declare -A suite_packages=(
-    [rocBLAS]=librocblas5-tests
-    [rocRAND]=librocrand1-tests
-    [rocrtst]=libhsa-runtime64-tests
+# What tools/suites and tools/bench have added to a root if it is missing: the stack, then packages.
+declare -A extras=(
+    [rocBLAS]="rocm7 librocblas5-tests"
+    [rocRAND]="rocm7 librocrand1-tests"
+    [rocSOLVER]="rocm7 librocsolver0-tests"
+    [rocrtst]="rocm7 libhsa-runtime64-tests"
+    [headers]="rocm7 librocprim-dev libmiopen-dev libggml-dev"
+    # Debian builds llama.cpp for sid's ROCm.
+    [llama.cpp]="sid libggml-dev libggml0-backend-hip llama.cpp-tests linux-perf"
 )
 
 # rocrtst's package depends on a version of libamd-smi that Debian has dropped for the next.

@@ -53,7 +53,7 @@ def traced_row(session: Session, work: str, kernel: str, profile: str, baseline:
 def one_kernel(kernel: str, session: Session) -> Iterator[Row]:
     baseline = on_pocl(session, kernel)
     for profile in session.profiles:
-        yield traced_row(session, f"`{kernel}`", kernel, profile, baseline, at_most(5))
+        yield traced_row(session, f"`{kernel}`", kernel, profile, baseline, at_most(2))
 
 
 def check_kernels(session: Session) -> None:
@@ -74,7 +74,7 @@ def all_kernels(session: Session) -> Iterator[Row]:
             ratios[profile].append(row.figure)
             yield row
     for profile, figures in ratios.items():
-        yield Row(f"**Geometric mean on `{profile}`**", statistics.geometric_mean(figures), at_most(2))
+        yield Row(f"**Geometric mean on `{profile}`**", statistics.geometric_mean(figures), at_most(0.6))
 
 
 def matrix(session: Session) -> Iterator[Row]:

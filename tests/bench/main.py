@@ -11,15 +11,19 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterator
 
+import ggml
 import kernels
+import libraries
 import overheads
 from harness import TARGETS
 from session import KEPT, Failure, Session
 from table import HEADER, Row
 
 Measurement = Callable[[Session], Iterator[Row]]
-GROUPS: dict[str, Measurement] = {**kernels.GROUPS, **overheads.GROUPS}
-ROWS: dict[str, Measurement] = {**GROUPS, **kernels.SINGLE_KERNELS}
+# The other groups install large packages, so the smoke test leaves them out unless they are named.
+SMOKE_GROUPS: dict[str, Measurement] = {**kernels.GROUPS, **overheads.GROUPS}
+GROUPS: dict[str, Measurement] = {**ggml.GROUPS, **libraries.GROUPS, **SMOKE_GROUPS}
+ROWS: dict[str, Measurement] = {**GROUPS, **kernels.SINGLE_KERNELS, **ggml.SINGLE_OPERATIONS}
 
 
 def positive(text: str) -> int:
@@ -33,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("rows", nargs="*", metavar="ROW", help=f"only these, of: {', '.join(ROWS)}")
     add("--profile", action="append", choices=TARGETS,
-        help="this GPU, not mi300x and rx7900xtx; may be repeated")
+        help="this GPU, not mi300x (mi210 for ggml) and rx7900xtx; may be repeated")
     add("--repeat", type=positive, default=5, metavar="N",
         help="take the best of N samples (default: %(default)s)")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), metavar="N",
@@ -55,13 +59,13 @@ def main() -> int:
     KEPT.mkdir(parents=True, exist_ok=True)
     status = 0
     with tempfile.TemporaryDirectory() as scratch:
-        session = Session(profiles=options.profile or ["mi300x", "rx7900xtx"],
+        session = Session(chosen_profiles=options.profile or [],
                           repetitions=1 if options.smoke else options.repeat,
                           threads=options.threads, cpu_time=options.cpu_time, small=options.smoke,
                           wrapper=options.wrap, verbose=options.verbose, scratch=Path(scratch))
         if not options.smoke:
             print(HEADER, flush=True)
-        for name in options.rows or GROUPS:
+        for name in options.rows or (SMOKE_GROUPS if options.smoke else GROUPS):
             try:
                 for row in ROWS[name](session):
                     if not options.smoke:

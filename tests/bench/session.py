@@ -1,4 +1,4 @@
-"""Runs the benchmark's programs in the rocm7 root, and reads the samples that they print."""
+"""Runs the benchmark's programs in a Debian root, and reads the samples that they print."""
 
 import functools
 import hashlib
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Mapping, Sequence
 
-from harness import BUILD, ROCM7
+from harness import BUILD, CHECKOUT, ROCM7, Stack
 from rocm_programs import build
 
 HERE = Path(__file__).resolve().parent
@@ -17,17 +17,23 @@ KEPT = BUILD / "bench"
 TIMEOUT = 600
 
 
-@functools.cache
-def compile_program(name: str, source: str, compiler: str, *flags: str) -> Path:
-    # build() watches only the program's own directory.
-    timing = hashlib.sha256((HERE / "timing.hpp").read_bytes()).hexdigest()
-    return build(f"bench-{name}", (HERE / source).parent,
-                 [compiler, "-std=c++20", "-O3", f"-DTIMING_HPP={timing}",
-                  str(HERE / source), *flags])
-
-
 class Failure(Exception):
     """A program failed, or its result is not the baseline's."""
+
+
+@functools.cache
+def install(*parts: str) -> None:
+    if subprocess.run([CHECKOUT / "tools/setup", *parts], check=False).returncode:
+        raise Failure(f"needs tools/setup {' '.join(parts)}, which failed")
+
+
+@functools.cache
+def compile_program(name: str, source: str, compiler: str, *flags: str, stack: Stack = ROCM7) -> Path:
+    # build() watches only the program's own directory.
+    headers = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(HERE.glob("*.hpp"))))
+    return build(f"bench-{name}", (HERE / source).parent,
+                 [compiler, "-std=c++20", "-O3", f"-DHEADERS={headers.hexdigest()}",
+                  str(HERE / source), *flags], stack)
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class Samples:
 class Session:
     """The settings of one run."""
 
-    profiles: Sequence[str]
+    chosen_profiles: Sequence[str]
     repetitions: int
     threads: int
     cpu_time: bool
@@ -60,14 +66,18 @@ class Session:
     scratch: Path
 
     @property
+    def profiles(self) -> Sequence[str]:
+        return self.chosen_profiles or ("mi300x", "rx7900xtx")
+
+    @property
     def size(self) -> str:
         return "small" if self.small else "full"
 
-    def run(self, *arguments: object, profile: str | None,
-            env: Mapping[str, object] = {}) -> Samples:
+    def run(self, *arguments: object, profile: str | None, env: Mapping[str, object] = {},
+            stack: Stack = ROCM7) -> Samples:
         """Runs a program on an emulated GPU, or with no library if there is no profile."""
-        command = ROCM7.command(*arguments, profile=profile, preload=bool(profile),
-                              env={"KMD_THREADS": self.threads, **env})
+        command = stack.command(*arguments, profile=profile, preload=bool(profile),
+                                env={"KMD_THREADS": self.threads, **env})
         if profile:
             command = [*self.wrapper, *command]
         if self.verbose:

@@ -4,7 +4,7 @@ import fcntl
 import hashlib
 from pathlib import Path
 
-from harness import BUILD, HERE, ROCM7, capture
+from harness import BUILD, HERE, ROCM7, Stack, capture
 
 # At -O0 on GFX11, clang otherwise copies some 32-bit values with v_mov_b16, and loses half.
 NO_TRUE16 = ["-Xclang", "-target-feature", "-Xclang", "-real-true16"]
@@ -19,7 +19,7 @@ HIP_VARIANTS = {
 }
 
 
-def build(name: str, directory: Path, command: list[str]) -> Path:
+def build(name: str, directory: Path, command: list[str], stack: Stack = ROCM7) -> Path:
     """Runs a compiler, unless it has already run so on the directory's files as they are now."""
     digest = hashlib.sha256(repr(command).encode())
     for source in sorted(directory.iterdir()):
@@ -32,7 +32,7 @@ def build(name: str, directory: Path, command: list[str]) -> Path:
         if not output.exists():
             for stale in folder.glob("?" * 16):
                 stale.unlink()
-            ROCM7.run(*command, "-Wall", "-Wextra", "-Werror", "-o", folder / "new", preload=False,
+            stack.run(*command, "-Wall", "-Wextra", "-Werror", "-o", folder / "new", preload=False,
                     timeout=900)
             (folder / "new").rename(output)
     return output
