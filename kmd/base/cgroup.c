@@ -27,7 +27,7 @@ static bool read_in(struct cgroup *cgroup, const char *name)
     cgroup->text[0] = '\0';
     int length = snprintf(cgroup->file, sizeof cgroup->file, "%s/%s", cgroup->directory, name);
     return (size_t)length < sizeof cgroup->file &&
-           read_kernel_file(cgroup->file, cgroup->text, sizeof cgroup->text);
+           read_pseudo_file(cgroup->file, cgroup->text, sizeof cgroup->text);
 }
 
 /* otherwise stands for "max", for -1 and for a file that is absent. */
@@ -48,7 +48,7 @@ static uint64_t value_of(const char *text, const char *key, uint64_t otherwise)
     return otherwise;
 }
 
-static bool lists(char *controllers, const char *wanted)
+static bool has_controller(char *controllers, const char *wanted)
 {
     while (controllers) {
         if (strcmp(strsep(&controllers, ","), wanted) == 0)
@@ -64,7 +64,7 @@ static const char *path_for(char *text, const char *controller)
         char *line = strsep(&text, "\n");
         strsep(&line, ":");
         char *controllers = strsep(&line, ":");
-        if (line && lists(controllers, controller))
+        if (line && has_controller(controllers, controller))
             return line;
     }
     return NULL;
@@ -133,23 +133,19 @@ uint64_t cgroup_cpu_quota(const char *root)
     return cpus;
 }
 
-static uint64_t less(uint64_t amount, uint64_t taken)
-{
-    return amount - min_u64(amount, taken);
-}
-
 static void keep_tighter(struct memory_limit *limit, uint64_t size, uint64_t used,
                          const char *directory, const char *name)
 {
-    if (less(size, used) >= limit->left)
+    if (subtract_or_zero(size, used) >= limit->left)
         return;
     limit->size = size;
-    limit->left = less(size, used);
+    limit->left = subtract_or_zero(size, used);
     snprintf(limit->source, sizeof limit->source, "%.960s/%.32s", directory, name);
 }
 
 /* GPU memory is shared memory, which "file" and "cache" include but the two file lists do not. */
-static void weigh_version_2(struct cgroup *cgroup, uint64_t machine, struct memory_limit *limit)
+static void apply_limit_of_version_2(struct cgroup *cgroup, uint64_t machine,
+                                     struct memory_limit *limit)
 {
     uint64_t size = read_number(cgroup, "memory.max", UNLIMITED);
     if (size >= machine)
@@ -159,7 +155,7 @@ static void weigh_version_2(struct cgroup *cgroup, uint64_t machine, struct memo
     uint64_t reclaimable = value_of(cgroup->text, "active_file", 0) +
                            value_of(cgroup->text, "inactive_file", 0) +
                            value_of(cgroup->text, "slab_reclaimable", 0);
-    keep_tighter(limit, size, less(used, reclaimable), cgroup->directory, "memory.max");
+    keep_tighter(limit, size, subtract_or_zero(used, reclaimable), cgroup->directory, "memory.max");
 }
 
 /* Only the real root has this file. Its statistics cover every cgroup, and are slow to gather. */
@@ -168,7 +164,8 @@ static bool has_hidden_ancestors(struct cgroup *cgroup)
     return is_top(cgroup) && !read_in(cgroup, "cgroup.sane_behavior");
 }
 
-static void weigh_version_1(struct cgroup *cgroup, uint64_t machine, struct memory_limit *limit)
+static void apply_limit_of_version_1(struct cgroup *cgroup, uint64_t machine,
+                                     struct memory_limit *limit)
 {
     const char *source = "memory.limit_in_bytes";
     uint64_t size = read_number(cgroup, source, UNLIMITED);
@@ -180,12 +177,12 @@ static void weigh_version_1(struct cgroup *cgroup, uint64_t machine, struct memo
     if (size >= machine)
         return;
     uint64_t used = read_number(cgroup, "memory.usage_in_bytes", 0);
-    /* Version 1 does not itemise the kernel's memory, most of which caches directory entries. */
+    /* Version 1 does not itemise Linux's memory, most of which caches directory entries. */
     uint64_t reclaimable = read_number(cgroup, "memory.kmem.usage_in_bytes", 0);
     read_in(cgroup, "memory.stat");
     reclaimable += value_of(cgroup->text, "total_active_file", 0) +
                    value_of(cgroup->text, "total_inactive_file", 0);
-    keep_tighter(limit, size, less(used, reclaimable), cgroup->directory, source);
+    keep_tighter(limit, size, subtract_or_zero(used, reclaimable), cgroup->directory, source);
 }
 
 void cgroup_memory_limit(const char *root, struct memory_limit *limit)
@@ -197,13 +194,14 @@ void cgroup_memory_limit(const char *root, struct memory_limit *limit)
         uint64_t total = value_of(cgroup.text, "MemTotal:", 0) * KIB;
         uint64_t available = value_of(cgroup.text, "MemAvailable:", total / KIB) * KIB;
         if (total)
-            keep_tighter(limit, total, less(total, available), cgroup.directory, "meminfo");
+            keep_tighter(limit, total, subtract_or_zero(total, available), cgroup.directory,
+                         "meminfo");
     }
 
     /* Version 1 writes "no limit" as a number just under this. */
     uint64_t machine = min_u64(limit->size, INT64_MAX / 2);
     for (bool more = find_own(&cgroup, root, VERSION_2); more; more = go_to_parent(&cgroup))
-        weigh_version_2(&cgroup, machine, limit);
+        apply_limit_of_version_2(&cgroup, machine, limit);
     for (bool more = find_own(&cgroup, root, "memory"); more; more = go_to_parent(&cgroup))
-        weigh_version_1(&cgroup, machine, limit);
+        apply_limit_of_version_1(&cgroup, machine, limit);
 }

@@ -15,7 +15,7 @@ uint64_t cgroup_cpu_quota(const char *root);
 
 struct memory_limit {
     uint64_t size;                     /* UINT64_MAX if no limit is known */
-    uint64_t left;                     /* includes what the kernel can reclaim */
+    uint64_t left;                     /* includes what Linux can reclaim */
     char source[CGROUP_PATH_CAPACITY]; /* the file that gives the size */
 };
 

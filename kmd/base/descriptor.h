@@ -39,7 +39,7 @@ struct device_operations {
     void (*release)(struct device_file *file);
 };
 
-/* The counterpart of the kernel's struct file; drivers embed it. */
+/* The counterpart of Linux's struct file; drivers embed it. */
 struct device_file {
     const struct device_operations *operations;
     dev_t device; /* the character device that fstat reports, or 0 for an anonymous file */

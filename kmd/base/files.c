@@ -40,7 +40,7 @@ ssize_t write_within_limit(int fd, const void *data, size_t size)
     return written;
 }
 
-bool read_kernel_file(const char *path, char *text, size_t capacity)
+bool read_pseudo_file(const char *path, char *text, size_t capacity)
 {
     int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? 0 : syscall(SYS_read, fd, text, capacity - 1);

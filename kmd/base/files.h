@@ -12,4 +12,4 @@ int create_memfd(const char *name, unsigned flags);
 ssize_t write_within_limit(int fd, const void *data, size_t size);
 
 /* Reads as much of a file of /proc or /sys as fits, as a string. False if it is empty or absent. */
-bool read_kernel_file(const char *path, char *text, size_t capacity);
+bool read_pseudo_file(const char *path, char *text, size_t capacity);

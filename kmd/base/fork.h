@@ -2,7 +2,7 @@
  * Lets a child process leave its parent's state behind, however it was made.
  *
  * A raw clone or _Fork runs no pthread_atfork handler, and leaves malloc locked if another thread
- * was inside it. Such a child is recognised by a page that the kernel wipes. A vfork child shares
+ * was inside it. Such a child is recognised by a page that Linux wipes. A vfork child shares
  * its parent's memory, and counts as the parent.
  */
 #pragma once

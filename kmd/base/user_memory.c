@@ -17,7 +17,7 @@
 #define SMALLEST_PAGE 4096
 
 /*
- * Makes the kernel access a word, and so fault its page in, through a call that no sandbox can
+ * Makes Linux access a word, and so fault its page in, through a call that no sandbox can
  * deny. Neither operation changes the word: the first adds 0, and the second only compares.
  */
 static bool probe_word(uint64_t address, bool for_writing)
@@ -64,7 +64,7 @@ static int copy_through_pipe(uint8_t *to, const uint8_t *from, size_t size)
     return copied ? 0 : -EFAULT;
 }
 
-/* The kernel does the copy and so the checking. The thread id works after main has exited. */
+/* Linux does the copy and so the checking. The thread id works after main has exited. */
 static int copy_checked(void *to, const void *from, size_t size, bool is_to_user)
 {
     static atomic_bool process_vm_is_denied;
@@ -126,6 +126,6 @@ bool user_range_populate(uint64_t start, uint64_t size, bool for_writing)
     int advice = for_writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
     if (madvise((void *)(uintptr_t)start, size, advice) == 0)
         return true;
-    /* EINVAL means a protected page, or a kernel before 5.14. Only that refuses an empty range. */
+    /* EINVAL means a protected page, or a Linux before 5.14. Only that refuses an empty range. */
     return madvise(NULL, 0, advice) < 0 && probe_pages(start, size, for_writing);
 }

@@ -8,7 +8,7 @@
 int copy_from_user(void *to, uint64_t from, size_t size);
 int copy_to_user(uint64_t to, const void *from, size_t size);
 
-/* A malloc'd copy of an array. Like the kernel's, it refuses a huge one with -ENOMEM. */
+/* A malloc'd copy of an array. Like Linux's, it refuses a huge one with -ENOMEM. */
 int duplicate_from_user(void *copy_pointer, uint64_t from, size_t count, size_t element_size);
 
 /* Whether every page of the range is mapped, with whatever protection. */

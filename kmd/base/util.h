@@ -21,6 +21,11 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static inline uint64_t subtract_or_zero(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
 static inline uint64_t div_round_up(uint64_t value, uint64_t divisor)
 {
     return (value + divisor - 1) / divisor;

@@ -51,7 +51,7 @@ static int answer_hw_ip(const struct machine_gpu *gpu, const struct drm_amdgpu_i
     struct target target = target_of(gpu->gfx_target_version);
     bool has_graphics = gpu->gfx_target_version >= TARGET_GFX10 || target.gc_version < 0x090401;
     bool is_sdma = type == AMDGPU_HW_IP_DMA;
-    /* The kernel's struct drm_amdgpu_info_hw_ip. */
+    /* Linux's struct drm_amdgpu_info_hw_ip. */
     struct {
         uint32_t major, minor;
         uint64_t capabilities;

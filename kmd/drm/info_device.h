@@ -3,7 +3,7 @@
 
 #include "kmd/profile/machine.h"
 
-/* The kernel's struct drm_amdgpu_info_device, which has grown since some libdrm's headers. */
+/* Linux's struct drm_amdgpu_info_device, which has grown since some libdrm's headers. */
 struct device_info {
     uint32_t device_id;
     uint32_t chip_rev;

@@ -4,7 +4,7 @@
 #include "kmd/gpu/memory/vm_fault.h"
 #include "kmd/profile/machine.h"
 
-/* The kernel's struct drm_amdgpu_info_gpuvm_fault. */
+/* Linux's struct drm_amdgpu_info_gpuvm_fault. */
 struct fault_info {
     uint64_t address;
     uint32_t status; /* the register VM_L2_PROTECTION_FAULT_STATUS */

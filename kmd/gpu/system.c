@@ -91,7 +91,7 @@ struct gpu_system *gpu_system_current(void)
 
 void gpu_system_lock(struct gpu_system *system)
 {
-    /* A thread cannot be cancelled inside the kernel, and must not be with the lock held. */
+    /* A thread cannot be cancelled in a real ioctl, and here that would leave the lock held. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&system->lock);
 }

@@ -18,6 +18,7 @@ struct kfd_file {
     struct kfd_process *_Atomic process; /* NULL if inherited across exec */
 };
 
+/* SVM's attributes follow its struct, and the caller's size must cover them. */
 static bool is_complete(const struct ioctl_call *call, unsigned number)
 {
     const struct kfd_svm *svm = call->arguments;
@@ -25,7 +26,7 @@ static bool is_complete(const struct ioctl_call *call, unsigned number)
            call->caller_size >= sizeof *svm + svm->nattr * sizeof *svm->attrs;
 }
 
-/* What a kernel built without the feature says. */
+/* What a driver built without the feature says. */
 static int absent(void *context, struct ioctl_call *call)
 {
     const struct kfd_file *file = context;
@@ -127,11 +128,10 @@ static int map_by_kind(struct kfd_process *process, struct map_request *request)
         return -EINVAL;
 
     /* The offset has room for 16 bits of an id, which is all that the real driver's ids have. */
+    uint16_t short_id = (uint16_t)(request->offset >> KFD_MMAP_GPU_SHIFT);
     for (unsigned i = 0; i < process->system->machine->gpu_count; i++) {
         struct kfd_gpu *gpu = &process->gpus[i];
-        if ((kfd_mmap_offset(kind, gpu->gpu->info->gpu_id) ^ request->offset) >>
-                KFD_MMAP_GPU_SHIFT ==
-            0)
+        if ((uint16_t)gpu->gpu->info->gpu_id == short_id)
             return map_whole(kind == KFD_MMAP_MMIO ? kfd_mmio_page(gpu) : kfd_doorbells(gpu),
                              request);
     }

@@ -14,9 +14,10 @@
 
 #define MAX_QUEUES_PER_PROCESS 1024
 #define MAX_CU_MASK_BITS 1024
-#define KERNEL_ADDRESSES ((uint64_t)1 << 63)
+#define EVEN_BITS 0x55555555
+#define LINUX_ADDRESSES ((uint64_t)1 << 63) /* access_ok refuses these */
 #define FIRST_VERSION_WITH_METADATA_RING 22
-#define KERNEL_ENOTSUPP 524
+#define LINUX_ENOTSUPP 524 /* not meant for programs, so errno.h lacks it */
 
 static const struct packet_processor *const processors[] = {
     [QUEUE_AQL] = &aql_processor,
@@ -28,7 +29,7 @@ static int check_ring(uint64_t address, uint32_t *size, uint32_t percentage, uin
 {
     if (bits(percentage, 7, 0) > KFD_QUEUE_PERCENTAGE_MAX || priority > KFD_QUEUE_PRIORITY_MAX)
         return -EINVAL;
-    if (address >= KERNEL_ADDRESSES)
+    if (address >= LINUX_ADDRESSES)
         return -EFAULT;
     if (*size & (*size - 1))
         return -EINVAL;
@@ -115,10 +116,10 @@ int kfd_create_queue(struct kfd_process *process, struct kfd_create_queue *args)
     if (metadata_size & (metadata_size - 1))
         return -EINVAL;
     if ((args->read_pointer_address | args->write_pointer_address | args->eop_buffer_address |
-         args->ctx_save_restore_address) >= KERNEL_ADDRESSES)
+         args->ctx_save_restore_address) >= LINUX_ADDRESSES)
         return -EFAULT;
     if (args->queue_type > KFD_QUEUE_SDMA_BY_ENGINE)
-        return -KERNEL_ENOTSUPP;
+        return -LINUX_ENOTSUPP;
     struct kfd_gpu *gpu = kfd_gpu_by_id(process, args->gpu_id);
     if (!gpu || !gpu->drm)
         return gpu ? -ESRCH : -EINVAL;
@@ -214,7 +215,8 @@ int kfd_set_cu_mask(struct kfd_process *process, struct kfd_set_cu_mask *args)
 
     /* RDNA's CUs come in pairs, and a mask may not part them. */
     for (size_t i = 0; i < ARRAY_SIZE(mask) && gfx_major(queue->gpu->gpu) >= 10; i++) {
-        if ((mask[i] ^ mask[i] >> 1) & 0x55555555)
+        uint32_t even_cus = mask[i] & EVEN_BITS, odd_cus = mask[i] >> 1 & EVEN_BITS;
+        if (even_cus != odd_cus)
             return -EINVAL;
     }
     return 0;
@@ -240,9 +242,12 @@ int kfd_alloc_queue_gws(struct kfd_process *process, struct kfd_alloc_queue_gws 
     struct kfd_gpu *gpu = queue->gpu;
     if (!gpu->gpu->info->num_gws)
         return -ENODEV;
-    if (args->num_gws ? gpu->gws_owner != NULL : !gpu->gws_owner)
-        return args->num_gws ? -EBUSY : -EINVAL;
-    gpu->gws_owner = args->num_gws ? queue : NULL;
+    bool releases = args->num_gws == 0;
+    if (releases && !gpu->gws_owner)
+        return -EINVAL;
+    if (!releases && gpu->gws_owner)
+        return -EBUSY;
+    gpu->gws_owner = releases ? NULL : queue;
     args->first_gws = 0;
     return 0;
 }

@@ -24,6 +24,7 @@ struct memfd_name {
 /* The pid tells a process's own status from one that it inherited. */
 static struct memfd_name status_name(const struct machine *machine, pid_t pid)
 {
+    /* Only a process with the same layout and the same GPUs has the same hash. */
     uint64_t hash = sizeof(struct process_status);
     for (const struct machine_gpu *gpu = machine->gpus; gpu < machine->gpus + machine->gpu_count;
          gpu++)

@@ -1,6 +1,6 @@
 /*
  * How processes on the same emulated machine learn of each other. Each keeps its status in a memfd
- * that the others find under /proc, so the kernel removes it however the process ends.
+ * that the others find under /proc, so Linux removes it however the process ends.
  */
 #pragma once
 

@@ -129,7 +129,8 @@ static struct summary summary_of(struct svm *svm, struct range pages)
     return summary;
 }
 
-/* Only a prefetch changes where pages count as being. Its trigger's number is 0. */
+/* Only a prefetch moves pages. The zeros in the two lines are its number as a trigger, and no
+ * error. */
 static void report_migration(struct kfd_process *process, struct range pages, uint32_t from)
 {
     struct svm_attributes now = summary_of(process->svm, pages).common;

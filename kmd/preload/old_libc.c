@@ -4,7 +4,7 @@
 #include "kmd/preload/lookup.h"
 
 /* Before glibc 2.33, stat and mknod are inline functions that pass these a version of the ABI. */
-#define KERNEL_ABI 0
+#define STAT_ABI_VERSION 0
 
 static int (*next_xstat)(int version, const char *path, void *status);
 static int (*next_lxstat)(int version, const char *path, void *status);
@@ -16,20 +16,20 @@ static int (*next_xmknodat)(int version, int dirfd, const char *path, mode_t mod
 #define DEFINE_STAT_FAMILY(suffix)                                                                 \
     static int old_stat##suffix(const char *path, struct stat##suffix *status)                     \
     {                                                                                              \
-        return next_xstat(KERNEL_ABI, path, status);                                               \
+        return next_xstat(STAT_ABI_VERSION, path, status);                                         \
     }                                                                                              \
     static int old_lstat##suffix(const char *path, struct stat##suffix *status)                    \
     {                                                                                              \
-        return next_lxstat(KERNEL_ABI, path, status);                                              \
+        return next_lxstat(STAT_ABI_VERSION, path, status);                                        \
     }                                                                                              \
     static int old_fstat##suffix(int fd, struct stat##suffix *status)                              \
     {                                                                                              \
-        return next_fxstat(KERNEL_ABI, fd, status);                                                \
+        return next_fxstat(STAT_ABI_VERSION, fd, status);                                          \
     }                                                                                              \
     static int old_fstatat##suffix(int dirfd, const char *path, struct stat##suffix *status,       \
                                    int flags)                                                      \
     {                                                                                              \
-        return next_fxstatat(KERNEL_ABI, dirfd, path, status, flags);                              \
+        return next_fxstatat(STAT_ABI_VERSION, dirfd, path, status, flags);                        \
     }
 
 DEFINE_STAT_FAMILY()
@@ -37,12 +37,12 @@ DEFINE_STAT_FAMILY(64)
 
 static int old_mknod(const char *path, mode_t mode, dev_t device)
 {
-    return next_xmknod(KERNEL_ABI, path, mode, &device);
+    return next_xmknod(STAT_ABI_VERSION, path, mode, &device);
 }
 
 static int old_mknodat(int dirfd, const char *path, mode_t mode, dev_t device)
 {
-    return next_xmknodat(KERNEL_ABI, dirfd, path, mode, &device);
+    return next_xmknodat(STAT_ABI_VERSION, dirfd, path, mode, &device);
 }
 
 static int old_close_range(unsigned first, unsigned last, int flags)

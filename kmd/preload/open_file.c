@@ -17,7 +17,7 @@ void watch_if_near_tree(const struct route *route, int fd)
         watch_descriptor(fd);
 }
 
-/* The errno with which the kernel would refuse a normal user this open, or 0. */
+/* The errno with which Linux would refuse a normal user this open, or 0. */
 static int open_refusal(const struct route *route, int flags)
 {
     if (route->kind == ROUTE_ERROR)

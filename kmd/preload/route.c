@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define KFD_CLASS_LINK "/sys/class/kfd/kfd"
-#define MAX_LINKS 40 /* the kernel's MAXSYMLINKS */
+#define MAX_LINKS 40 /* Linux's MAXSYMLINKS */
 
 /* route->path is "" while the walk stands in the root directory. */
 struct walk {
@@ -133,9 +133,10 @@ static int resolve(struct walk *walk, bool follow)
         const char *name = walk->rest;
         size_t length = strcspn(name, "/");
         walk->rest += length;
-        if (length <= 2 && strncmp(name, "..", length) == 0) {
-            if (length == 2)
-                go_to_parent(path);
+        if (length == 1 && name[0] == '.')
+            continue;
+        if (length == 2 && strncmp(name, "..", 2) == 0) {
+            go_to_parent(path);
             continue;
         }
         int error = go_to_child(path, name, length);
@@ -174,6 +175,12 @@ static int start(struct walk *walk, int dirfd, const char *path)
     return 0;
 }
 
+static int walk_path(struct walk *walk, int dirfd, const char *path, bool follow)
+{
+    int error = start(walk, dirfd, path);
+    return error ? error : resolve(walk, follow);
+}
+
 /* Most paths name a file of the tree with no link on the way but KFD's, and need no walk. */
 static bool find_directly(struct walk *walk, const char *path, bool follow)
 {
@@ -210,8 +217,8 @@ void route_path(struct route *route, int dirfd, const char *path, bool follow)
     /* Most links in /sys lead to PCI devices, and to look at those takes the profile. */
     if (strncmp(path, "/sys/", 5) == 0 && path_is_plainly_host(path))
         snprintf(route->path, PATH_MAX, "%s", path);
-    else if (!find_directly(&walk, path, follow) && !(route->error = start(&walk, dirfd, path)))
-        route->error = resolve(&walk, follow);
+    else if (!find_directly(&walk, path, follow))
+        route->error = walk_path(&walk, dirfd, path, follow);
 
     if (!walk.has_entered_tree) {
         route->kind = ROUTE_HOST;

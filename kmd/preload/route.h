@@ -21,9 +21,9 @@ struct route {
     struct device_node device; /* for ROUTE_DEVICE */
     bool is_merged;            /* a host directory to which the tree adds entries */
     int dirfd;                 /* where it started */
-    const char *real;      /* what to give the kernel with dirfd; NULL unless it ends on the host */
-    char path[PATH_MAX];   /* absolute and normal, as the program knows it; "" if unknown */
-    struct tree_file file; /* for ROUTE_TREE and ROUTE_DEVICE */
+    const char *real;          /* what to give Linux with dirfd; NULL unless it ends on the host */
+    char path[PATH_MAX];       /* absolute and normal, as the program knows it; "" if unknown */
+    struct tree_file file;     /* for ROUTE_TREE and ROUTE_DEVICE */
 };
 
 /* path must be readable. follow says whether a link in the last component is followed. */

@@ -1,5 +1,5 @@
 /*
- * The real objects that the kernel holds in place of emulated files. An open file is a sealed
+ * The real objects that Linux holds in place of emulated files. An open file is a sealed
  * memfd, and a working directory is a directory that has been removed.
  *
  * Each has the emulated path in its name, which /proc shows. So it is recognised after dup, fork

@@ -121,7 +121,7 @@ __attribute__((noinline)) static bool stops_at_link(int dirfd, const char *path)
     return S_ISLNK(status.st_mode);
 }
 
-/* With these errors the kernel may have given up before it read the whole path. */
+/* With these errors Linux may have given up before it read the whole path. */
 static bool path_was_read(int error)
 {
     return error != EFAULT && error != EINVAL && error != ENAMETOOLONG && error != EBADF &&

@@ -11,7 +11,7 @@
 #include <stdbool.h>
 
 /*
- * For after a call that changed nothing has been tried on the host: the kernel has then shown
+ * For after a call that changed nothing has been tried on the host: Linux has then shown
  * whether path can be read at all. If that call failed, errno must still be its own.
  */
 bool lookup_needs_route(int dirfd, const char *path, bool lookup_failed);

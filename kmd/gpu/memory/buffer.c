@@ -12,11 +12,6 @@
 #define PAGE_TABLE_MINIMUM (8 * MIB)
 #define HOST_MEMORY_RESERVE (1536 * MIB)
 
-static uint64_t remaining(uint64_t limit, uint64_t used)
-{
-    return limit > used ? limit - used : 0;
-}
-
 /* An APU whose own memory is smaller than GTT takes its VRAM from there instead. */
 static bool vram_is_gtt(const struct gpu *gpu)
 {
@@ -27,13 +22,13 @@ static uint64_t host_memory_available(const struct memory_manager *manager)
 {
     uint64_t limit = manager->machine->host_memory_size - (manager->machine->host_memory_size >> 6);
     limit = limit < 2 * HOST_MEMORY_RESERVE ? limit / 2 : limit - HOST_MEMORY_RESERVE;
-    return remaining(limit, manager->host_memory_used);
+    return subtract_or_zero(limit, manager->host_memory_used);
 }
 
 static uint64_t gtt_available(const struct memory_manager *manager)
 {
     return min_u64(host_memory_available(manager),
-                   remaining(manager->machine->host_memory_size / 2, manager->gtt_used));
+                   subtract_or_zero(manager->machine->host_memory_size / 2, manager->gtt_used));
 }
 
 uint64_t vram_available(struct gpu *gpu)
@@ -45,9 +40,9 @@ uint64_t vram_available(struct gpu *gpu)
     for (unsigned i = 0; i < manager->machine->gpu_count; i++)
         all_memory += manager->machine->gpus[i].vram_size;
     uint64_t page_tables = max_u64(all_memory >> PAGE_TABLE_SHARE_SHIFT, PAGE_TABLE_MINIMUM);
-    uint64_t limit =
-        min_u64(remaining(gpu->info->vram_size, page_tables), faults_vram_limit(manager->faults));
-    uint64_t unused = remaining(limit, gpu->vram_used);
+    uint64_t limit = min_u64(subtract_or_zero(gpu->info->vram_size, page_tables),
+                             faults_vram_limit(manager->faults));
+    uint64_t unused = subtract_or_zero(limit, gpu->vram_used);
     return vram_is_gtt(gpu) ? min_u64(unused, gtt_available(manager)) : unused;
 }
 
@@ -86,7 +81,7 @@ static void account(const struct buffer *buffer, uint64_t change)
 }
 
 /* Makes a buffer like model. Frees model's pages if it cannot. */
-static int publish(struct buffer model, struct buffer **result)
+static int create_like(struct buffer model, struct buffer **result)
 {
     struct memory_manager *manager = model.gpu->memory;
     struct buffer *buffer = malloc(sizeof *buffer);
@@ -107,7 +102,7 @@ static int publish(struct buffer model, struct buffer **result)
 }
 
 /* Returns the size in whole pages, or 0 if that much is not available. */
-static uint64_t reserve(struct gpu *gpu, enum buffer_kind kind, uint64_t size)
+static uint64_t pages_if_available(struct gpu *gpu, enum buffer_kind kind, uint64_t size)
 {
     uint64_t whole_pages = available(gpu, kind) & -GPU_PAGE_SIZE;
     return size <= whole_pages ? round_up(size, GPU_PAGE_SIZE) : 0;
@@ -115,12 +110,12 @@ static uint64_t reserve(struct gpu *gpu, enum buffer_kind kind, uint64_t size)
 
 int buffer_create(struct gpu *gpu, enum buffer_kind kind, uint64_t size, struct buffer **buffer)
 {
-    struct buffer model = {.gpu = gpu, .kind = kind, .size = reserve(gpu, kind, size)};
+    struct buffer model = {.gpu = gpu, .kind = kind, .size = pages_if_available(gpu, kind, size)};
     if (!model.size)
         return size ? -ENOMEM : -EINVAL;
     int error = heap_allocate(&gpu->memory->heap, model.size, &model.pages);
     model.host = model.pages.host;
-    return error ? error : publish(model, buffer);
+    return error ? error : create_like(model, buffer);
 }
 
 int buffer_wrap_user_pages(struct gpu *gpu, uint64_t address, uint64_t size, bool writable,
@@ -130,23 +125,24 @@ int buffer_wrap_user_pages(struct gpu *gpu, uint64_t address, uint64_t size, boo
         return -EINVAL;
     struct buffer model = {.gpu = gpu,
                            .kind = BUFFER_USER_PAGES,
-                           .size = reserve(gpu, BUFFER_USER_PAGES, size),
+                           .size = pages_if_available(gpu, BUFFER_USER_PAGES, size),
                            .host = (uint8_t *)(uintptr_t)address};
     if (!model.size)
         return -ENOMEM;
-    return user_range_populate(address, model.size, writable) ? publish(model, buffer) : -EFAULT;
+    return user_range_populate(address, model.size, writable) ? create_like(model, buffer)
+                                                              : -EFAULT;
 }
 
 int buffer_attach(struct gpu *gpu, enum buffer_kind kind, struct heap_block *pages,
                   struct buffer **buffer)
 {
-    return publish((struct buffer){.gpu = gpu,
-                                   .kind = kind,
-                                   .size = pages->size,
-                                   .host = pages->host,
-                                   .pages = *pages,
-                                   .imported = true},
-                   buffer);
+    return create_like((struct buffer){.gpu = gpu,
+                                       .kind = kind,
+                                       .size = pages->size,
+                                       .host = pages->host,
+                                       .pages = *pages,
+                                       .imported = true},
+                       buffer);
 }
 
 struct buffer *buffer_get(struct buffer *buffer)

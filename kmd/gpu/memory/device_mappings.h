@@ -1,6 +1,6 @@
 /*
  * Where the CPU has buffers and register pages mapped. The set holds each place where one has been,
- * and the kernel is asked whether it is still there. Each function needs the system lock.
+ * and Linux is asked whether it is still there. Each function needs the system lock.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 
 struct device_mappings {
     struct range_map places;
-    /* Some place is not in the set, so the kernel is always asked. Needs no lock. */
+    /* Some place is not in the set, so Linux is always asked. Needs no lock. */
     atomic_bool is_incomplete;
 };
 

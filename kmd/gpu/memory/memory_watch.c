@@ -20,8 +20,7 @@ static uint64_t now(void)
     return clock_nanoseconds(CLOCK_MONOTONIC);
 }
 
-/* With less than this left, the limit is near. A small limit needs a larger share, to be in time.
- */
+/* The limit is near with less than this left. A small one needs a larger share to warn in time. */
 static uint64_t margin(const struct memory_limit *limit)
 {
     return max_u64(limit->size / 10, min_u64(limit->size / 4, 64 * MIB));
@@ -55,7 +54,7 @@ static bool warn_if_near(struct memory_watch *watch, const struct memory_limit *
     uint64_t touched = heap_files_touched_bytes(watch->files);
     if (touched < significant_bytes(limit))
         return false;
-    log_error("near the memory limit, past which the kernel kills the process: %lu of %lu MiB are "
+    log_error("near the memory limit, past which Linux kills the process: %lu of %lu MiB are "
               "left (%s), and touched VRAM and GTT take %lu MiB of real memory",
               limit->left / MIB, limit->size / MIB, limit->source, touched / MIB);
     return true;

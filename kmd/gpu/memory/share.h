@@ -3,7 +3,7 @@
  *
  * An exported buffer gets a record, the page after its own, which describes it. Whoever holds the
  * buffer from outside holds the heap's memfd, opened anew, with a read lock on that page; a dma-buf
- * is such a descriptor, whose file position names the record. The kernel drops these locks however
+ * is such a descriptor, whose file position names the record. Linux drops these locks however
  * their holder ends, and the owner frees the buffer once there are none.
  */
 #pragma once

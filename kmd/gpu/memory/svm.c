@@ -210,7 +210,7 @@ bool svm_resolve(struct svm *svm, unsigned gpu_index, uint64_t address, enum mem
     if (!(allowed & access))
         return false;
 
-    /* The pages may have gone or changed protection unseen, so ask the kernel about each. */
+    /* The pages may have gone or changed protection unseen, so ask Linux about each. */
     bool writing = access == MEMORY_WRITE;
     pages = range_intersection(pages, window);
     for (uint64_t size = window.size; !user_range_populate(pages.start, pages.size, writing);) {

@@ -16,7 +16,8 @@ static bool change_signal(struct queue *queue, uint64_t signal, unsigned operati
     uint64_t mailbox;
     uint64_t event_id;
     uint64_t previous;
-    struct memory_atomic change = {operation, SIGNAL_FIELD(signal, value), operand, 0, false};
+    struct memory_atomic change = {
+        .operation = operation, .address = SIGNAL_FIELD(signal, value), .data = operand};
     if (!queue_load(queue, SIGNAL_FIELD(signal, event_mailbox_ptr), 8, &mailbox) ||
         !queue_load(queue, SIGNAL_FIELD(signal, event_id), 4, &event_id) ||
         !queue_atomic(queue, change, &previous))

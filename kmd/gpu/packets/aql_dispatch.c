@@ -7,7 +7,10 @@
 
 #include <string.h>
 
-#define INDEX_STRIDE_SHIFT 21
+/* A field in the last word of a buffer descriptor. */
+#define INDEX_STRIDE_MASK (3u << 21)
+#define INDEX_STRIDE_32 (2u << 21)
+#define INDEX_STRIDE_64 (3u << 21)
 
 static bool set_user_data(struct queue *queue, const struct aql_packet *packet, uint64_t address,
                           const struct kernel_descriptor *kernel, struct aql_queue *state,
@@ -15,8 +18,8 @@ static bool set_user_data(struct queue *queue, const struct aql_packet *packet, 
 {
     /* The runtime cannot know the wave size, which is the stride of the scratch buffer. */
     uint32_t *scratch_buffer = state->scratch_resource_descriptor;
-    scratch_buffer[3] &= ~(3u << INDEX_STRIDE_SHIFT);
-    scratch_buffer[3] |= (launch->wave32 ? 2u : 3u) << INDEX_STRIDE_SHIFT;
+    scratch_buffer[3] &= ~INDEX_STRIDE_MASK;
+    scratch_buffer[3] |= launch->wave32 ? INDEX_STRIDE_32 : INDEX_STRIDE_64;
 
     uint64_t queue_address = aql_queue_address(queue);
     uint64_t dispatch_id = queue->read_index;

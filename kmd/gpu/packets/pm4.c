@@ -75,16 +75,23 @@ static bool dispatch_indirect(struct stream *stream, struct body body)
 
 static bool atomic_mem(struct stream *stream, struct body body)
 {
-    struct memory_atomic atomic = {bits(body.word[0], 6, 0), packet_u64(&body.word[1]),
-                                   packet_u64(&body.word[3]), packet_u64(&body.word[5]),
-                                   bits(body.word[0], 11, 8) == 1};
+    enum {
+        LOOP_UNTIL_EQUAL = 1
+    };
+    struct memory_atomic atomic = {.operation = bits(body.word[0], 6, 0),
+                                   .address = packet_u64(&body.word[1]),
+                                   .data = packet_u64(&body.word[3]),
+                                   .compare = packet_u64(&body.word[5]),
+                                   .loop = bits(body.word[0], 11, 8) == LOOP_UNTIL_EQUAL};
     return queue_atomic(stream->queue, atomic, &stream->queue->atomic_result);
 }
 
 /* One processor stands for all XCCs, so what any of them would run is run once. */
 static bool predicated(struct stream *stream, struct body body)
 {
-    return bits(body.word[0], 31, 24) || stream_skip(stream, bits(body.word[0], 13, 0));
+    unsigned selected_xccs = bits(body.word[0], 31, 24);
+    unsigned dwords = bits(body.word[0], 13, 0);
+    return selected_xccs || stream_skip(stream, dwords);
 }
 
 /* Where WRITE_DATA and COPY_DATA write, and where COPY_DATA reads. */
@@ -138,7 +145,8 @@ static bool write_data(struct stream *stream, struct body body)
 static bool wait_for(struct stream *stream, uint32_t control, struct memory_poll poll)
 {
     poll.function = bits(control, 2, 0);
-    if (bits(control, 5, 4) == 1)
+    bool polls_memory = bits(control, 5, 4) == 1;
+    if (polls_memory)
         return queue_poll(stream->queue, poll);
     bool is_hdp_flush = bits(control, 7, 6) == 1;
     if (!is_hdp_flush)
@@ -166,8 +174,10 @@ static bool wait_64(struct stream *stream, struct body body)
 
 static bool indirect_buffer(struct stream *stream, struct body body)
 {
-    struct stream buffer = {stream->queue, join_u64(body.word[0] & ~3u, bits(body.word[1], 15, 0)),
-                            bits(body.word[2], 19, 0), 0, stream->depth};
+    struct stream buffer = {.queue = stream->queue,
+                            .address = join_u64(body.word[0] & ~3u, bits(body.word[1], 15, 0)),
+                            .size = bits(body.word[2], 19, 0),
+                            .depth = stream->depth};
     bool chains = stream->depth && bits(body.word[2], 20, 20);
     if (chains) {
         *stream = buffer;
@@ -263,7 +273,8 @@ static bool dma_data(struct stream *stream, struct body body)
     unsigned destination = bits(body.word[0], 21, 20);
     uint64_t to = packet_u64(&body.word[3]);
     uint32_t size = bits(body.word[5], 25, 0);
-    if (source == GDS || destination == GDS || bits(body.word[5], 29, 26))
+    bool has_register_or_fixed_address = bits(body.word[5], 29, 26);
+    if (source == GDS || destination == GDS || has_register_or_fixed_address)
         return unsupported(stream, "DMA_DATA with GDS, a register or a fixed address");
     if (destination == NO_DESTINATION)
         return true;
@@ -276,7 +287,9 @@ static bool dma_data(struct stream *stream, struct body body)
 static bool acquire_mem(struct stream *stream, struct body body)
 {
     bool has_gcr_control = gfx_major(stream->queue->vm->gpu) >= 10 && body.count > 6;
-    if (has_gcr_control ? bits(body.word[6], 1, 0) : bits(body.word[0], 29, 29))
+    bool invalidates_instructions =
+        has_gcr_control ? bits(body.word[6], 1, 0) : bits(body.word[0], 29, 29);
+    if (invalidates_instructions)
         stream->queue->vm->memory.code_generation++;
     return true;
 }
@@ -315,6 +328,7 @@ static bool run_packet(struct stream *stream)
     unsigned opcode = bits(header, 15, 8);
     size_t count = bits(header, 29, 16) + 1;
     const struct packet_type *type = &packet_types[opcode];
+    /* A NOP with the largest count is its header alone. */
     if (bits(header, 31, 30) == COMMAND && opcode == OPCODE_NOP)
         return stream_skip(stream, count % MAX_BODY_DWORDS);
     if (bits(header, 31, 30) != COMMAND || !type->run || count < type->least_dwords)

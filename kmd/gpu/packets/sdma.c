@@ -99,8 +99,10 @@ static bool write_linear(struct stream *stream, const uint32_t *packet)
 
 static bool indirect(struct stream *stream, const uint32_t *packet)
 {
-    struct stream buffer = {stream->queue, packet_u64(&packet[1]), bits(packet[3], 19, 0), 0,
-                            stream->depth + 1};
+    struct stream buffer = {.queue = stream->queue,
+                            .address = packet_u64(&packet[1]),
+                            .size = bits(packet[3], 19, 0),
+                            .depth = stream->depth + 1};
     return stream_run(&buffer, run_packet);
 }
 
@@ -118,25 +120,32 @@ static bool poll(struct stream *stream, const uint32_t *packet)
 {
     unsigned function = bits(packet[0], 30, 28);
     uint32_t retries = bits(packet[5], 27, 16);
-    if (bits(packet[0], 31, 31)) {
-        return queue_poll(stream->queue,
-                          (struct memory_poll){function, sizeof(uint32_t), packet_u64(&packet[1]),
-                                               packet[3], packet[4],
-                                               retries == POLL_FOR_EVER ? 0 : retries + 1});
+    bool polls_memory = bits(packet[0], 31, 31);
+    if (polls_memory) {
+        return queue_poll(
+            stream->queue,
+            (struct memory_poll){.function = function,
+                                 .size = sizeof(uint32_t),
+                                 .address = packet_u64(&packet[1]),
+                                 .reference = packet[3],
+                                 .mask = packet[4],
+                                 .retries = retries == POLL_FOR_EVER ? 0 : retries + 1});
     }
     /* Both forms of an HDP flush; there is no cache between the host and memory to flush. */
-    return function == 0 || bits(packet[0], 26, 26) ||
+    bool has_hdp_flag = bits(packet[0], 26, 26);
+    return function == POLL_ALWAYS || has_hdp_flag ||
            queue_fail(stream->queue, QUEUE_BAD_PACKET, "polling a register is not implemented");
 }
 
 static bool atomic(struct stream *stream, const uint32_t *packet)
 {
     uint64_t previous;
-    return queue_atomic(stream->queue,
-                        (struct memory_atomic){bits(packet[0], 31, 25), packet_u64(&packet[1]),
-                                               packet_u64(&packet[3]), packet_u64(&packet[5]),
-                                               bits(packet[0], 16, 16)},
-                        &previous);
+    struct memory_atomic request = {.operation = bits(packet[0], 31, 25),
+                                    .address = packet_u64(&packet[1]),
+                                    .data = packet_u64(&packet[3]),
+                                    .compare = packet_u64(&packet[5]),
+                                    .loop = bits(packet[0], 16, 16)};
+    return queue_atomic(stream->queue, request, &previous);
 }
 
 static bool fill(struct stream *stream, const uint32_t *packet)
@@ -157,7 +166,8 @@ static bool timestamp(struct stream *stream, const uint32_t *packet)
 /* Decoded instructions are the only cache there is. */
 static bool cache_control(struct stream *stream, const uint32_t *packet)
 {
-    if (bits(packet[2], 17, 16))
+    bool invalidates_instructions = bits(packet[2], 17, 16);
+    if (invalidates_instructions)
         stream->queue->vm->memory.code_generation++;
     return true;
 }

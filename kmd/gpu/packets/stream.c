@@ -7,8 +7,10 @@
 
 struct stream stream_of_ring(struct queue *queue)
 {
-    return (struct stream){queue, queue->ring_address, queue->ring_size / sizeof(uint32_t),
-                           queue->read_index, 0};
+    return (struct stream){.queue = queue,
+                           .address = queue->ring_address,
+                           .size = queue->ring_size / sizeof(uint32_t),
+                           .position = queue->read_index};
 }
 
 static bool store_read_pointer(const struct stream *ring)

@@ -292,17 +292,23 @@ bool queue_atomic(struct queue *queue, struct memory_atomic atomic, uint64_t *pr
     return false;
 }
 
+static bool satisfies(uint64_t value, enum poll_function function, uint64_t reference)
+{
+    const bool outcomes[] = {
+        [POLL_ALWAYS] = true,
+        [POLL_LESS] = (value < reference),
+        [POLL_LESS_OR_EQUAL] = (value <= reference),
+        [POLL_EQUAL] = (value == reference),
+        [POLL_NOT_EQUAL] = (value != reference),
+        [POLL_GREATER_OR_EQUAL] = (value >= reference),
+        [POLL_GREATER] = (value > reference),
+    };
+    return outcomes[function];
+}
+
 bool queue_poll(struct queue *queue, struct memory_poll poll)
 {
-    enum {
-        LESS = 1,
-        EQUAL = 2,
-        GREATER = 4
-    };
-    static const uint8_t accepted[8] = {
-        LESS | EQUAL | GREATER, LESS,   LESS | EQUAL, EQUAL, LESS | GREATER,
-        GREATER | EQUAL,        GREATER};
-    if (!accepted[poll.function])
+    if (poll.function > POLL_GREATER)
         return queue_fail(queue, QUEUE_BAD_PACKET, "there is no comparison %u", poll.function);
 
     uint64_t since = 0;
@@ -310,9 +316,8 @@ bool queue_poll(struct queue *queue, struct memory_poll poll)
         uint64_t value;
         if (!queue_load(queue, poll.address, poll.size, &value))
             return false;
-        value &= poll.mask;
-        unsigned order = value < poll.reference ? LESS : value > poll.reference ? GREATER : EQUAL;
-        if (accepted[poll.function] & order || (poll.retries && --poll.retries == 0))
+        bool gives_up = poll.retries && --poll.retries == 0;
+        if (satisfies(value & poll.mask, poll.function, poll.reference) || gives_up)
             return true;
     } while (queue_wait(queue, &since));
     return false;

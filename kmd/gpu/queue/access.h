@@ -28,10 +28,20 @@ struct memory_atomic {
 bool queue_atomic(struct queue *queue, struct memory_atomic atomic, uint64_t *previous);
 
 /* The comparisons of WAIT_REG_MEM and POLL_REGMEM. */
+enum poll_function {
+    POLL_ALWAYS,
+    POLL_LESS,
+    POLL_LESS_OR_EQUAL,
+    POLL_EQUAL,
+    POLL_NOT_EQUAL,
+    POLL_GREATER_OR_EQUAL,
+    POLL_GREATER,
+};
+
 struct memory_poll {
-    unsigned function, size;
+    enum poll_function function;
+    unsigned size;
     uint64_t address, reference, mask;
     uint32_t retries; /* or 0 to wait for ever */
 };
-#define POLL_EQUAL 3
 bool queue_poll(struct queue *queue, struct memory_poll poll);

@@ -10,14 +10,24 @@
 
 #define MESSAGE_SIZE 2048
 
+static uint64_t index_in_doorbell(enum queue_kind kind, uint64_t value)
+{
+    switch (kind) {
+    case QUEUE_AQL:
+        return value + 1; /* it names the last packet */
+    case QUEUE_SDMA:
+        return value / sizeof(uint32_t); /* it counts bytes */
+    default:
+        return value;
+    }
+}
+
 bool queue_answer_doorbell(struct queue *queue)
 {
     if (*queue->doorbell == DOORBELL_IDLE)
         return true;
-    uint64_t value = atomic_exchange(queue->doorbell, DOORBELL_IDLE);
-    uint64_t index = queue->kind == QUEUE_AQL    ? value + 1
-                     : queue->kind == QUEUE_SDMA ? value / sizeof(uint32_t)
-                                                 : value;
+    uint64_t index =
+        index_in_doorbell(queue->kind, atomic_exchange(queue->doorbell, DOORBELL_IDLE));
     queue->doorbell_index = max_u64(queue->doorbell_index, index);
 
     /* AQL producers may ring out of order, and only the last value survives until it is polled. */

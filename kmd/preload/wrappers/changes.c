@@ -16,9 +16,9 @@ static const struct refusal replacement = {EACCES, EACCES};
 static const struct refusal needs_write = {EACCES, ENOENT};
 static const struct refusal needs_owner = {EPERM, ENOENT};
 
-/* Returns false with errno set, or true with *path ready for the kernel. */
-static bool permit(struct route *route, int dirfd, const char **path, bool follow,
-                   struct refusal refusal)
+/* Returns false with errno set, or true with *path ready for Linux. */
+static bool route_change(struct route *route, int dirfd, const char **path, bool follow,
+                         struct refusal refusal)
 {
     route_path(route, dirfd, *path, follow);
     if (route->real)
@@ -34,7 +34,7 @@ static bool permit(struct route *route, int dirfd, const char **path, bool follo
     SLOW_PATH static int name##_routed parameters                                                  \
     {                                                                                              \
         struct route route;                                                                        \
-        return permit(&route, dirfd, &path, follow, refusal) ? NEXT(name) arguments : -1;          \
+        return route_change(&route, dirfd, &path, follow, refusal) ? NEXT(name) arguments : -1;    \
     }                                                                                              \
     EXPORT int name parameters                                                                     \
     {                                                                                              \
@@ -115,9 +115,10 @@ WRAP_CHANGE(lremovexattr, (const char *path, const char *key), (path, key), AT_F
     {                                                                                              \
         struct route from_route, to_route;                                                         \
         if (change_needs_route(from_fd, from) &&                                                   \
-            !permit(&from_route, from_fd, &from, follow, from_refusal))                            \
+            !route_change(&from_route, from_fd, &from, follow, from_refusal))                      \
             return -1;                                                                             \
-        if (change_needs_route(to_fd, to) && !permit(&to_route, to_fd, &to, false, to_refusal))    \
+        if (change_needs_route(to_fd, to) &&                                                       \
+            !route_change(&to_route, to_fd, &to, false, to_refusal))                               \
             return -1;                                                                             \
         return NEXT(name) arguments;                                                               \
     }                                                                                              \

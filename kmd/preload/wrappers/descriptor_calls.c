@@ -8,7 +8,7 @@
 
 #include <stdarg.h>
 
-/* The kernel answers these for every file, before it asks a driver. */
+/* Linux answers these for every file, before it asks a driver. */
 static bool is_generic_request(unsigned request)
 {
     return request == FIOCLEX || request == FIONCLEX || request == FIONBIO || request == FIOASYNC;

@@ -5,7 +5,7 @@
 
 #include <search.h>
 
-typedef int nftw_callback(const char *, const struct stat *, int type, struct FTW *place);
+typedef int nftw_callback(const char *, const struct stat *, int type, struct FTW *position);
 typedef int ftw_callback(const char *, const struct stat *, int type);
 
 struct traversal {
@@ -22,7 +22,7 @@ struct identity {
     ino_t inode;
 };
 
-static int visit(struct traversal *traversal, int parent, const char *name, struct FTW place);
+static int visit(struct traversal *traversal, int parent, const char *name, struct FTW position);
 
 static int compare_identities(const void *left, const void *right)
 {
@@ -44,16 +44,17 @@ static int remember(struct traversal *traversal, const struct stat *status)
 }
 
 static int report(struct traversal *traversal, const struct stat *status, int type,
-                  struct FTW place)
+                  struct FTW position)
 {
     if (traversal->old_callback)
         return traversal->old_callback(traversal->path, status, type == FTW_SLN ? FTW_NS : type);
-    return traversal->callback(traversal->path, status, type, &place);
+    return traversal->callback(traversal->path, status, type, &position);
 }
 
-static int consume(const struct traversal *traversal, int result, int action)
+/* A skip that the callback asked for ends at the level that carries it out. */
+static int end_skip(const struct traversal *traversal, int result, int skip)
 {
-    return (traversal->flags & FTW_ACTIONRETVAL) && result == action ? 0 : result;
+    return (traversal->flags & FTW_ACTIONRETVAL) && result == skip ? 0 : result;
 }
 
 static int visit_children(struct traversal *traversal, DIR *stream, int level)
@@ -73,31 +74,31 @@ static int visit_children(struct traversal *traversal, DIR *stream, int level)
             result = visit(traversal, dirfd(stream), name, (struct FTW){(int)length + 1, level});
     }
     traversal->path[length] = '\0';
-    return consume(traversal, result, FTW_SKIP_SIBLINGS);
+    return end_skip(traversal, result, FTW_SKIP_SIBLINGS);
 }
 
 static int visit_directory(struct traversal *traversal, int parent, const char *name,
-                           const struct stat *status, struct FTW place)
+                           const struct stat *status, struct FTW position)
 {
     int is_new = traversal->flags & FTW_PHYS ? 1 : remember(traversal, status);
     if (is_new <= 0)
         return is_new;
     DIR *stream = listing_open(parent, name);
     if (!stream)
-        return errno == EACCES ? report(traversal, status, FTW_DNR, place) : -1;
+        return errno == EACCES ? report(traversal, status, FTW_DNR, position) : -1;
 
-    int result = traversal->flags & FTW_DEPTH ? 0 : report(traversal, status, FTW_D, place);
+    int result = traversal->flags & FTW_DEPTH ? 0 : report(traversal, status, FTW_D, position);
     if (result == 0)
-        result = visit_children(traversal, stream, place.level + 1);
+        result = visit_children(traversal, stream, position.level + 1);
     if (result == 0 && (traversal->flags & FTW_CHDIR))
         result = fchdir(dirfd(stream));
     closedir(stream);
     if (result == 0 && (traversal->flags & FTW_DEPTH))
-        result = report(traversal, status, FTW_DP, place);
+        result = report(traversal, status, FTW_DP, position);
     return result;
 }
 
-static int visit(struct traversal *traversal, int parent, const char *name, struct FTW place)
+static int visit(struct traversal *traversal, int parent, const char *name, struct FTW position)
 {
     struct stat status = {0};
     int type;
@@ -105,30 +106,30 @@ static int visit(struct traversal *traversal, int parent, const char *name, stru
         type = S_ISDIR(status.st_mode) ? FTW_D : S_ISLNK(status.st_mode) ? FTW_SL : FTW_F;
     else if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
         type = FTW_SLN;
-    else if (place.level > 0)
+    else if (position.level > 0)
         type = FTW_NS;
     else
         return -1;
 
-    if (place.level == 0)
+    if (position.level == 0)
         traversal->filesystem = status.st_dev;
     if ((traversal->flags & FTW_MOUNT) && type != FTW_NS && status.st_dev != traversal->filesystem)
         return 0;
-    int result = type == FTW_D ? visit_directory(traversal, parent, name, &status, place)
-                               : report(traversal, &status, type, place);
-    return consume(traversal, result, FTW_SKIP_SUBTREE);
+    int result = type == FTW_D ? visit_directory(traversal, parent, name, &status, position)
+                               : report(traversal, &status, type, position);
+    return end_skip(traversal, result, FTW_SKIP_SUBTREE);
 }
 
 /* With FTW_CHDIR even the root is reported from its parent. */
-static int visit_from_parent(struct traversal *traversal, const char *root, struct FTW place)
+static int visit_from_parent(struct traversal *traversal, const char *root, struct FTW position)
 {
     int origin = open(".", O_PATH | O_CLOEXEC);
     if (origin < 0)
         return -1;
-    char *parent = strndup(traversal->path, place.base);
-    int result = !parent || (place.base > 0 && chdir(parent) < 0)
+    char *parent = strndup(traversal->path, position.base);
+    int result = !parent || (position.base > 0 && chdir(parent) < 0)
                      ? -1
-                     : visit(traversal, AT_FDCWD, root + place.base, place);
+                     : visit(traversal, AT_FDCWD, root + position.base, position);
     if (fchdir(origin) < 0)
         result = -1;
     free(parent);
@@ -145,12 +146,12 @@ SLOW_PATH static int traverse(const char *root, nftw_callback *callback, ftw_cal
         length--;
     memcpy(traversal.path, root, length);
     const char *slash = strrchr(traversal.path, '/');
-    struct FTW place = {slash ? (int)(slash - traversal.path) + 1 : 0, 0};
+    struct FTW position = {slash ? (int)(slash - traversal.path) + 1 : 0, 0};
 
-    int result = flags & FTW_CHDIR ? visit_from_parent(&traversal, root, place)
-                                   : visit(&traversal, AT_FDCWD, root, place);
+    int result = flags & FTW_CHDIR ? visit_from_parent(&traversal, root, position)
+                                   : visit(&traversal, AT_FDCWD, root, position);
     tdestroy(traversal.visited, free);
-    return consume(&traversal, result, FTW_SKIP_SIBLINGS);
+    return end_skip(&traversal, result, FTW_SKIP_SIBLINGS);
 }
 
 #define WRAP_FTW(suffix)                                                                           \

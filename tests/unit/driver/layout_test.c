@@ -1,4 +1,4 @@
-/* The ABI that the library declares, against the headers of the system's kernel and HSA runtime. */
+/* The ABI that the library declares, against the headers of Linux and of the HSA runtime. */
 #include "kmd/abi/aql.h"
 #include "tests/unit/driver/rig.h"
 
@@ -13,7 +13,7 @@
 #define REQUEST(name) assert_int_equal(KFD_REQUEST(name), (unsigned)AMDKFD_IOC_##name)
 
 /* A request's number holds its direction and the size of its struct. */
-TEST(requests_are_the_kernels)
+TEST(requests_are_those_of_linux)
 {
     REQUEST(GET_VERSION);
     REQUEST(DESTROY_QUEUE);
@@ -90,7 +90,7 @@ TEST(fields_are_where_the_kernel_has_them)
     SAME_FIELD(struct amdgpu_gem_va, struct drm_amdgpu_gem_va, map_size, map_size);
 }
 
-TEST(constants_are_the_kernels)
+TEST(constants_are_those_of_linux)
 {
     const uint32_t pairs[][2] = {
         {KFD_QUEUE_PM4, KFD_IOC_QUEUE_TYPE_COMPUTE},
@@ -152,9 +152,9 @@ TEST(packets_queues_and_signals_are_the_runtimes)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        DRIVER_TEST(requests_are_the_kernels),
+        DRIVER_TEST(requests_are_those_of_linux),
         DRIVER_TEST(fields_are_where_the_kernel_has_them),
-        DRIVER_TEST(constants_are_the_kernels),
+        DRIVER_TEST(constants_are_those_of_linux),
         DRIVER_TEST(packets_queues_and_signals_are_the_runtimes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
