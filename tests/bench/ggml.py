@@ -52,8 +52,10 @@ def all_operations(session: Session) -> Iterator[Row]:
 def threads(session: Session) -> Iterator[Row]:
     """Unlike OpenCL's caller, HIP's spins while it waits."""
     name = "mat_mul_q4_0"
-    one, two = (run(replace(session, threads=count, cpu_time=False), [name],
-                    profiles(session)[0]).best(f"{name}-gpu") for count in (1, 2))
+    # In turn, because a virtual machine's speed drifts.
+    times = [run(replace(session, threads=count, cpu_time=False), [name],
+                 profiles(session)[0]).best(f"{name}-gpu") for count in (1, 2) * 3]
+    one, two = min(times[0::2]), min(times[1::2])
     yield Row("Two threads against one while HIP's caller waits", one / two, Target("at least", 1.6),
               duration(two), duration(one), f"ggml's `{name}`")
 
