@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Regenerates kmd/shader/opcodes.inc by sweeping every opcode through LLVM's disassembler."""
+"""Regenerates kmd/shader/isa/opcodes.inc by sweeping every opcode through LLVM's disassembler."""
 
 import argparse
 import re
@@ -165,7 +165,7 @@ def main() -> None:
     lines.append("/* OPCODE(format, opcode, a bit for each enum isa_id that has it, mnemonic) */")
     for (format_name, opcode, name), targets in sorted(targets_of.items()):
         lines.append(f"OPCODE({format_name}, {opcode}, {targets:#05x}, {name})")
-    output = Path(__file__).resolve().parent.parent / "kmd/shader/opcodes.inc"
+    output = Path(__file__).resolve().parent.parent / "kmd/shader/isa/opcodes.inc"
     output.write_text("\n".join(lines) + "\n")
 
 

@@ -1,5 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c fusion/*.c ops/*.c matrix/*.c)
-file(GLOB lane_sources CONFIGURE_DEPENDS lanes/*.c)
+file(GLOB sources CONFIGURE_DEPENDS isa/*.c ir/*.c translate/*.c wave/*.c memory/*.c steps/*.c jit/*.c
+  jit/x86/*.c exec/*.c)
+file(GLOB lane_sources CONFIGURE_DEPENDS steps/lanes/*.c)
 
 add_library(kmd_shader STATIC ${sources})
 set_target_properties(kmd_shader PROPERTIES C_VISIBILITY_PRESET hidden)
@@ -13,7 +14,7 @@ function(kmd_lanes width)
   set_target_properties(kmd_lanes_${width} PROPERTIES C_VISIBILITY_PRESET hidden)
   target_include_directories(kmd_lanes_${width} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(kmd_lanes_${width} PRIVATE WIDTH=${width})
-  # Full debug information for the expanded kernels would be most of the library.
+  # Full debug information for the expanded operations would be most of the library.
   target_compile_options(kmd_lanes_${width} PRIVATE ${ARGN} -ffp-contract=off -fno-trapping-math
                          -fno-math-errno -fno-stack-protector -g1)
   if(NOT KMD_SANITIZE)

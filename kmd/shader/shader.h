@@ -28,8 +28,8 @@ struct shader_memory {
     bool (*resolve)(struct shader_memory *memory, uint64_t address, enum memory_access access,
                     struct memory_span *span);
     /*
-     * A span holds until the launch ends or this changes. Using it a little longer is safe, so
-     * looking between workgroups and whenever a wave yields is enough.
+     * A span holds until shader_dispatch_run returns or this changes. Using it a little longer is
+     * safe, so looking between workgroups and whenever a wave yields is enough.
      */
     atomic_uint_fast64_t mapping_generation;
     /* Changes when code may have: on instruction-cache invalidation and when code is unmapped. */
@@ -61,8 +61,8 @@ struct shader_launch {
     uint64_t shared_aperture;
     uint64_t private_aperture;
 
-    /* Once true, the launch ends soon with SHADER_CANCELLED. */
-    const atomic_bool *cancel;
+    /* Once true, the dispatch soon stops with SHADER_STOPPED. It may be NULL. */
+    const atomic_bool *stop;
     /* s_sendmsg MSG_INTERRUPT, with M0. Called on any thread. */
     void (*interrupt)(void *context, uint32_t payload);
     void *context;
@@ -70,7 +70,7 @@ struct shader_launch {
 
 enum shader_status {
     SHADER_DONE,
-    SHADER_CANCELLED,
+    SHADER_STOPPED,             /* it can go on */
     SHADER_MEMORY_FAULT,        /* fault_address and fault_access say which */
     SHADER_APERTURE_VIOLATION,  /* an address outside every aperture */
     SHADER_ILLEGAL_INSTRUCTION, /* no such instruction, or one that is not implemented */
@@ -105,6 +105,8 @@ enum lane_width {
     WIDTH_AVX512,
 };
 
+enum lane_width shader_host_width(void);
+
 /* The compute units of one GPU: its instruction set, address space and decoded code. */
 struct shader_core;
 
@@ -115,14 +117,46 @@ struct shader_core_config {
     struct shader_memory *memory;
     struct shader_pool *pool;
     enum lane_width max_width; /* lets tests try the narrower ones */
-    uint32_t
-        fuse_after; /* runs of a block before machine code is made for it; zero for the default */
+    uint32_t compile_after; /* runs of a block before it gets machine code; zero for the default */
+    struct shader_observer *observer; /* see steps/observer.h; or NULL */
 };
 
 /* NULL if the target is unknown or memory is short. */
 struct shader_core *shader_core_create(const struct shader_core_config *config);
 void shader_core_destroy(struct shader_core *core);
 
-/* Runs launch to its end, on this thread and idle workers. Several threads may call it at once. */
+/* A launch and its waves. One thread at a time may use it, and a core can have several. */
+struct shader_dispatch;
+
+/* Copies launch. NULL if memory is short. */
+struct shader_dispatch *shader_dispatch_create(struct shader_core *core,
+                                               const struct shader_launch *launch);
+void shader_dispatch_destroy(struct shader_dispatch *dispatch);
+
+/*
+ * Runs it on this thread and on idle workers, until it ends, fails or stops. By then no thread
+ * works on it, and it keeps no pointer into GPU memory. After SHADER_STOPPED, another call lets it
+ * go on.
+ */
+void shader_dispatch_run(struct shader_dispatch *dispatch, struct shader_result *result);
+
+/* A wave between two instructions. A register that it will not read again may be out of date. */
+struct shader_wave {
+    uint32_t workgroup_id[3];
+    uint32_t index; /* in its workgroup */
+    uint64_t pc;    /* of the instruction that it runs next, or that failed */
+    uint32_t lanes;
+    uint32_t *scalars; /* by operand code, as GFX10 numbers them */
+    uint32_t *vectors; /* v0 of each lane, then v1, and so on */
+    uint8_t *lds;
+    uint32_t lds_size;
+};
+
+/* Shows each wave that has started and not ended, once the dispatch has stopped or failed. */
+typedef void shader_wave_visitor(const struct shader_wave *wave, void *context);
+void shader_dispatch_visit_waves(struct shader_dispatch *dispatch, shader_wave_visitor *visit,
+                                 void *context);
+
+/* Creates a dispatch, runs it once and destroys it. */
 void shader_run(struct shader_core *core, const struct shader_launch *launch,
                 struct shader_result *result);

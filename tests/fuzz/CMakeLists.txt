@@ -19,9 +19,9 @@ if(TARGET hsa_probe_reader)
   target_include_directories(bundle_fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
 endif()
 
-# The register-to-register kernels take minutes to instrument, so only one width of them is.
+# The lane operations take minutes to instrument, so only one width of them is.
 if(KMD_SANITIZE MATCHES fuzzer-no-link)
   set(is_wide $<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,kmd_lanes_baseline>>)
-  set_property(SOURCE ${PROJECT_SOURCE_DIR}/kmd/shader/lanes/kernels.c
+  set_property(SOURCE ${PROJECT_SOURCE_DIR}/kmd/shader/steps/lanes/operations.c
     TARGET_DIRECTORY kmd_shader APPEND PROPERTY COMPILE_OPTIONS "$<${is_wide}:-O0;-fno-sanitize=all>")
 endif()

@@ -46,13 +46,13 @@ static const enum lane_width widths[] = {WIDTH_BASELINE, WIDTH_AVX2, WIDTH_AVX51
 static struct shader_core *cores[ARRAY_SIZE(targets) * ARRAY_SIZE(widths)];
 static struct shader_memory memory = {.resolve = resolve};
 static uint8_t pattern[PAGE];
-static atomic_bool cancel;
+static atomic_bool stop;
 static timer_t timer;
 
 static void on_timer(int signal_number)
 {
     (void)signal_number;
-    cancel = true;
+    stop = true;
 }
 
 static void on_interrupt(void *context, uint32_t payload)
@@ -77,7 +77,7 @@ int LLVMFuzzerInitialize(void)
                                          .memory = &memory,
                                          .pool = pool,
                                          .max_width = widths[i / ARRAY_SIZE(targets)],
-                                         .fuse_after = 2});
+                                         .compile_after = 2});
         REQUIRE(cores[i]);
     }
     signal(SIGRTMIN, on_timer);
@@ -104,7 +104,7 @@ static struct shader_launch take_launch(struct input *input)
         .scratch_waves = bits(options, 4, 4) ? 0 : SCRATCH_WAVES,
         .shared_aperture = (uint64_t)1 << 48,
         .private_aperture = (uint64_t)2 << 48,
-        .cancel = &cancel,
+        .stop = &stop,
         .interrupt = on_interrupt,
     };
     for (int axis = 0; axis < 3; axis++)
@@ -133,7 +133,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     memset(regions[SCRATCH].host, 0, regions[SCRATCH].size);
 
     struct shader_result result = {0};
-    cancel = false;
+    stop = false;
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 2000000}, NULL);
     shader_run(cores[core], &launch, &result);
     timer_settime(timer, 0, &(struct itimerspec){0}, NULL);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kmd/shader/coverage.h"
-#include "kmd/shader/decode.h"
+#include "kmd/shader/isa/decode.h"
+#include "kmd/shader/translate/coverage.h"
 
 /* The name of the index-th opcode of all targets, "" if this one lacks it, or NULL past the end. */
 const char *inspect_opcode(uint32_t gfx_target_version, size_t index, bool *implemented)

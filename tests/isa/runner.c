@@ -28,6 +28,11 @@ static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_
     return address - span->start < span->size && span->access & access;
 }
 
+enum lane_width runner_host_width(void)
+{
+    return shader_host_width();
+}
+
 void runner_destroy(struct runner *runner)
 {
     if (runner->core)
@@ -38,7 +43,7 @@ void runner_destroy(struct runner *runner)
 }
 
 /* A GPU whose only memory is the size bytes at host, which it sees at start. */
-struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width, bool fused,
+struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width, bool compiled,
                              uint8_t *host, uint64_t start, uint64_t size)
 {
     struct runner *runner = calloc(1, sizeof *runner);
@@ -55,7 +60,7 @@ struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width,
         .memory = &runner->memory,
         .pool = runner->pool,
         .max_width = width,
-        .fuse_after = fused ? 1 : UINT32_MAX,
+        .compile_after = compiled ? 1 : UINT32_MAX,
     };
     runner->core = runner->pool ? shader_core_create(&config) : NULL;
     if (runner->core)
@@ -67,7 +72,6 @@ struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width,
 /* NULL, or why the launch failed. */
 const char *runner_run(struct runner *runner, const struct runner_launch *request)
 {
-    static const atomic_bool never;
     struct shader_launch launch = {
         .entry = request->entry,
         .pgm_rsrc1 = request->rsrc1,
@@ -81,7 +85,6 @@ const char *runner_run(struct runner *runner, const struct runner_launch *reques
         .scratch_waves = request->scratch_waves,
         .shared_aperture = request->shared_aperture,
         .private_aperture = request->private_aperture,
-        .cancel = &never,
     };
     memcpy(launch.user_data, request->user_data, sizeof launch.user_data);
     runner->memory.code_generation++;

@@ -128,7 +128,7 @@ bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t ke
 
     launch->shared_aperture = LDS_APERTURE;
     launch->private_aperture = SCRATCH_APERTURE;
-    launch->cancel = &queue->must_leave;
+    launch->stop = &queue->must_leave;
     launch->interrupt = raise_event;
     launch->context = queue;
 

@@ -11,7 +11,7 @@ add_custom_target(driver_tests DEPENDS ${programs})
 
 # A guest's kernels may race with each other, and instrumenting their steps takes minutes.
 if(KMD_SANITIZE STREQUAL thread)
-  file(GLOB lanes ${PROJECT_SOURCE_DIR}/kmd/shader/lanes/*.c)
+  file(GLOB lanes ${PROJECT_SOURCE_DIR}/kmd/shader/steps/lanes/*.c)
   set_property(SOURCE ${lanes} TARGET_DIRECTORY kmd_shader APPEND PROPERTY COMPILE_OPTIONS
     -O0 -fno-sanitize=all)
 endif()

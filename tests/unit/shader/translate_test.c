@@ -1,12 +1,14 @@
-/* Whatever its bits, an instruction only adds steps to its block, and a refused one adds none. */
+/* Whatever its bits, an instruction only adds operations to its block, and a refused one adds none.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 
 #include <cmocka.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "kmd/shader/translate.h"
+#include "kmd/shader/translate/translator.h"
 
 enum {
     INSTRUCTIONS = 20000
@@ -25,20 +27,21 @@ static void check_random_instructions(struct translator *t, const struct isa *is
         if (!decode(isa, words, &instruction))
             continue;
 
-        translator_begin(t, isa, WIDTH_BASELINE, MAX_LANES, 0xf0, 0);
-        struct step earlier = *emit(t, NULL);
+        translator_begin(t, isa, MAX_LANES, 0xf0, 0);
+        struct ir_op earlier;
+        memcpy(&earlier, emit(t, IR_NOTHING), sizeof(earlier));
         if (translate_instruction(t, &instruction)) {
             accepted++;
         } else {
             refused++;
-            assert_int_equal(t->step_count, 1);
+            assert_int_equal(t->op_count, 1);
         }
-        assert_memory_equal(&t->steps[0], &earlier, sizeof(earlier));
+        assert_memory_equal(&t->ops[0], &earlier, sizeof(earlier));
     }
     assert_true(accepted > 100 && refused > 100);
 }
 
-static void earlier_steps_are_left_alone(void **state)
+static void earlier_operations_are_left_alone(void **state)
 {
     (void)state;
     struct translator *t = translator_create();
@@ -50,6 +53,6 @@ static void earlier_steps_are_left_alone(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(earlier_steps_are_left_alone)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(earlier_operations_are_left_alone)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

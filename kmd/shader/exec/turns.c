@@ -1,0 +1,120 @@
+/* Takes turns among the waves of one workgroup. */
+#include "kmd/shader/exec/engine.h"
+#include "kmd/shader/jit/jit.h"
+#include "kmd/shader/steps/fetch.h"
+#include "kmd/shader/wave/lockstep.h"
+
+enum {
+    WAITING_SLICE = 1 << 8, /* for a wave that was last seen going round in a circle */
+};
+
+static uint64_t mix_words(uint64_t hash, const uint32_t *words, size_t count)
+{
+    uint32_t sums[HALF_LANES] = {0};
+    for (size_t first = 0; first < count; first += HALF_LANES)
+        for (size_t i = 0; i < HALF_LANES; i++)
+            sums[i] = sums[i] * 33 + words[first + i];
+    for (size_t i = 0; i < HALF_LANES; i++)
+        hash = (hash ^ sums[i]) * 0x100000001b3;
+    return hash;
+}
+
+/* A wave that is back at the same place with the same registers is polling memory. */
+static bool goes_in_circles(struct wave *wave, size_t vgpr_count)
+{
+    uint64_t fingerprint = mix_words(wave->resume->op.pc, wave->scalar, SCALAR_SCC);
+    fingerprint = mix_words(fingerprint, row_at(wave, ROW_VGPR), vgpr_count * wave->lanes);
+    fingerprint = mix_words(fingerprint, wave->affine_bases, vgpr_count);
+    bool seen = fingerprint == wave->fingerprints[0] || fingerprint == wave->fingerprints[1];
+    wave->fingerprints[1] = wave->fingerprints[0];
+    wave->fingerprints[0] = fingerprint;
+    return seen;
+}
+
+static void report_failure(struct engine *engine, struct wave *wave)
+{
+    if (!wave->failure.detail[0])
+        describe_instruction(wave->device->isa, &engine->spans, &wave->failure);
+    dispatch_stop(engine->dispatch, &wave->failure);
+}
+
+void engine_report_host_fault(struct engine *engine, const struct host_fault *fault)
+{
+    struct wave *wave = engine->running;
+    uint64_t pc = wave->pc;
+    jit_find_access(engine->dispatch->code->jit, fault->instruction, &pc);
+    wave->unwritten = NULL;
+    wave_fail(wave, pc,
+              memory_fault(gpu_address_of(&engine->spans, fault->address),
+                           fault->is_write ? MEMORY_WRITE : MEMORY_READ));
+    report_failure(engine, wave);
+}
+
+static void run_wave(struct engine *engine, struct wave *wave)
+{
+    int64_t fuel = wave->fuel;
+    struct step *step = wave->resume;
+    if (unlikely(!step)) {
+        struct block *block = find_block_for(wave, wave->pc);
+        step = block ? block->steps : NULL;
+    }
+    engine->running = wave;
+    lockstep_begin_turn(wave);
+    while (step)
+        step = step->run(wave, step);
+    engine->instructions += (uint64_t)(fuel - wave->fuel);
+}
+
+/* For a wave that neither has ended nor merely lets the others catch up. */
+static enum progress end_slice(struct engine *engine, struct wave *wave)
+{
+    if (wave->state == WAVE_FAILED)
+        report_failure(engine, wave);
+    if (wave->state == WAVE_STOPPED)
+        dispatch_stop(engine->dispatch,
+                      &(struct shader_result){.status = SHADER_STOPPED, .pc = wave->resume->op.pc});
+    bool polls =
+        wave->state == WAVE_PREEMPTED && goes_in_circles(wave, engine->dispatch->grid.vgpr_count);
+    wave->fuel = polls ? WAITING_SLICE : TIME_SLICE;
+    return polls || wave->state == WAVE_SLEEPING ? PROGRESS_WAITING : PROGRESS_WORKING;
+}
+
+static bool is_blocked(const struct wave *wave)
+{
+    return wave->awaited_phase && atomic_load(wave->awaited_phase) == wave->phase_on_arrival;
+}
+
+enum progress engine_run_workgroup(struct engine *engine, struct workgroup *workgroup)
+{
+    bool working = false, waiting = false;
+    while (!working && !waiting) {
+        bool ran = false;
+        workgroup->horizon = NO_HORIZON;
+        for (unsigned i = 0; i < workgroup->wave_count; i++) {
+            if (i == workgroup->started_waves && !engine_start_wave(engine, workgroup))
+                return PROGRESS_WORKING;
+            struct wave *wave = workgroup->waves[i];
+            if (!wave || is_blocked(wave))
+                continue;
+            wave->awaited_phase = NULL;
+            run_wave(engine, wave);
+            ran = true;
+            if (wave->state == WAVE_ENDED) {
+                engine_retire_wave(engine, wave);
+                workgroup->waves[i] = NULL;
+                workgroup->live_waves--;
+                release_barrier_if_full(workgroup);
+            } else if (wave->state != WAVE_READY) {
+                enum progress progress = end_slice(engine, wave);
+                working |= progress == PROGRESS_WORKING;
+                waiting |= progress == PROGRESS_WAITING;
+                if (wave->state == WAVE_FAILED || wave->state == WAVE_STOPPED)
+                    return PROGRESS_WORKING;
+            }
+        }
+        if (workgroup->live_waves == 0)
+            return PROGRESS_FINISHED;
+        waiting |= !ran;
+    }
+    return working ? PROGRESS_WORKING : PROGRESS_WAITING;
+}

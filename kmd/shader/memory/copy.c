@@ -1,0 +1,41 @@
+#include "kmd/shader/memory/copy.h"
+
+#include <string.h>
+
+#include "kmd/base/util.h"
+
+bool copy_memory(struct wave *wave, struct site site, uint64_t address, void *bytes, size_t size)
+{
+    for (uint8_t *next = bytes; size;) {
+        const struct memory_span *span = find_span(wave->spans, site, address);
+        if (!span) {
+            wave_fail(wave, wave->pc,
+                      memory_fault(address, site.writes ? MEMORY_WRITE : MEMORY_READ));
+            return false;
+        }
+        uint8_t *host = span->host + (address - span->start);
+        size_t part = min_u64(size, span->size - (address - span->start));
+        uint8_t *to = site.writes ? host : next, *from = site.writes ? next : host;
+        /* With a constant size it is one move, so that an atomic load or store cannot tear. */
+        if (part == sizeof(uint64_t))
+            memcpy(to, from, sizeof(uint64_t));
+        else if (part == sizeof(uint32_t))
+            memcpy(to, from, sizeof(uint32_t));
+        else
+            memcpy(to, from, part);
+        address += part;
+        next += part;
+        size -= part;
+    }
+    return true;
+}
+
+void *atomic_address(struct wave *wave, struct site site, uint64_t address, size_t size)
+{
+    uint8_t *host = NULL;
+    if ((address & (size - 1)) == 0)
+        host = host_address(find_span(wave->spans, site, address), address, size);
+    if (!host)
+        wave_fail(wave, wave->pc, memory_fault(address, MEMORY_WRITE));
+    return host;
+}

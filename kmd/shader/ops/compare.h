@@ -1,6 +1,0 @@
-#pragma once
-
-#include "kmd/shader/translate.h"
-
-/* s_cmp on floats. False for any other instruction. */
-bool translate_scalar_compare(struct translator *t);

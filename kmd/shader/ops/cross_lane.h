@@ -1,7 +1,0 @@
-#pragma once
-
-#include "kmd/shader/translate.h"
-
-/* The instruction's first source as DPP moves it. Narrows t->write_mask to the lanes that it
- * writes. */
-struct operand apply_dpp(struct translator *t, struct operand source, unsigned words);

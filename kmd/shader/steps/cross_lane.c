@@ -1,0 +1,116 @@
+/* The steps that move data between lanes, or between a lane and the scalar file. */
+#include <string.h>
+
+#include "kmd/shader/ir/matrix_plan.h"
+#include "kmd/shader/steps/functions.h"
+
+struct step *run_lane_table(struct wave *wave, struct step *step)
+{
+    memcpy(result_row(wave, &step->op), step->op.table.bytes, step->op.table.size);
+    return next_step(wave, step);
+}
+
+struct step *run_gather_lanes(struct wave *wave, struct step *step)
+{
+    const struct ir_op *op = &step->op;
+    const uint32_t *in = source_row(wave, op, 0), *from = source_row(wave, op, 1);
+    uint32_t *out = result_row(wave, op);
+    uint64_t active = active_lanes(wave, op), found = 0;
+    uint64_t readable = op->gather.fetches_inactive ? UINT64_MAX : active;
+    for (uint32_t lane = wave->lanes, lanes = lane; lane--;) {
+        uint32_t source = from[lane] % MAX_LANES;
+        uint32_t exists = (from[lane] < lanes) & (uint32_t)(readable >> source);
+        out[lane] = in[source & (lanes - 1)] & -exists;
+        found = found * 2 + exists;
+    }
+    uint64_t written =
+        active & op->gather.writable & (op->gather.zero_if_missing ? UINT64_MAX : found);
+    set_scalar_pair(wave, op->flags_out.index, written);
+    return next_step(wave, step);
+}
+
+struct step *run_scatter_lanes(struct wave *wave, struct step *step)
+{
+    const struct ir_op *op = &step->op;
+    uint32_t *out = memset(result_row(wave, op), 0, wave->lanes * sizeof(*out));
+    FOR_EACH_LANE_IN(lane, active_lanes(wave, op))
+    {
+        out[source_row(wave, op, 1)[lane]] = source_row(wave, op, 0)[lane];
+    }
+    return next_step(wave, step);
+}
+
+struct step *run_read_first_lane(struct wave *wave, struct step *step)
+{
+    const struct ir_op *op = &step->op;
+    uint64_t active = active_lanes(wave, op);
+    wave->scalar[op->dst.index] = source_row(wave, op, 0)[active ? __builtin_ctzll(active) : 0];
+    return next_step(wave, step);
+}
+
+static unsigned chosen_lane(const struct wave *wave, const struct ir_op *op)
+{
+    return scalar_source_word(wave, op, 1) & (wave->lanes - 1);
+}
+
+struct step *run_read_lane(struct wave *wave, struct step *step)
+{
+    const struct ir_op *op = &step->op;
+    wave->scalar[op->dst.index] = source_row(wave, op, 0)[chosen_lane(wave, op)];
+    return next_step(wave, step);
+}
+
+struct step *run_write_lane(struct wave *wave, struct step *step)
+{
+    const struct ir_op *op = &step->op;
+    result_row(wave, op)[chosen_lane(wave, op)] = scalar_source_word(wave, op, 0);
+    return next_step(wave, step);
+}
+
+/*
+ * Each group of lanes has loaded a matrix, row after row, that has as many columns as the group has
+ * lanes. Each lane takes one column.
+ */
+struct step *run_transpose(struct wave *wave, struct step *step)
+{
+    const struct ir_op *op = &step->op;
+    unsigned width = op->transposition.item_bits, group = op->transposition.group_lanes;
+    unsigned words = op->dst.words, per_word = 32 / width, count = words * per_word,
+             lanes = wave->lanes;
+    uint32_t *rows = result_row(wave, op);
+    const uint32_t *loaded = memcpy(wave->step_rows, rows, sizeof(*rows) * words * lanes);
+    FOR_EACH_LANE_IN(lane, active_lanes(wave, op))
+    {
+        for (unsigned word = 0; word < words; word++)
+            rows[word * lanes + lane] = 0;
+        for (unsigned i = 0; i < count; i++) {
+            unsigned position = i * group + (unsigned)lane % group, item = position % count;
+            uint32_t from =
+                loaded[item / per_word * lanes + lane - lane % group + position / count];
+            rows[i / per_word * lanes + lane] |=
+                (from >> item % per_word * width & ((1U << width) - 1)) << i % per_word * width;
+        }
+    }
+    return next_step(wave, step);
+}
+
+struct step *run_matrix_source(struct wave *wave, struct step *step)
+{
+    const struct ir_op *op = &step->op;
+    const struct matrix_change *change = op->table.bytes;
+    const uint32_t *from = source_row(wave, op, 0);
+    uint32_t *to = result_row(wave, op);
+    size_t lanes = wave->lanes;
+    for (size_t row = 0; row < op->dst.words; row++, from += lanes, to += lanes) {
+        uint64_t quads = change->quads;
+        uint32_t clear = (uint32_t)(change->clear >> row % 2 * 32);
+        uint32_t flip = (uint32_t)(change->flip >> row % 2 * 32);
+        for (size_t lane = 0; lane < lanes; lane += QUAD_LANES, quads >>= 4) {
+            uint32_t quad[QUAD_LANES];
+            memcpy(quad, from + quads % 16 * QUAD_LANES, sizeof(quad));
+            for (size_t i = 0; i < QUAD_LANES; i++)
+                to[lane + i] = (quad[i] & ~clear) ^ flip;
+        }
+    }
+    return next_step(wave, step);
+}

@@ -1,0 +1,46 @@
+/* The steps that reach the host: its memory order, rounding mode and clock, and the driver. */
+#include <fenv.h>
+
+#include "kmd/base/wait.h"
+#include "kmd/shader/steps/functions.h"
+#include "kmd/shader/wave/device.h"
+
+struct step *run_fence(struct wave *wave, struct step *step)
+{
+#ifndef __SANITIZE_THREAD__ /* which has no fences, and does not watch a guest's accesses */
+    atomic_thread_fence(memory_order_seq_cst);
+#endif
+    return next_step(wave, step);
+}
+
+struct step *run_set_rounding(struct wave *wave, struct step *step)
+{
+    static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    fesetround(modes[step->op.rounding]);
+    return next_step(wave, step);
+}
+
+/* The shader clock runs at 1 GHz. */
+struct step *run_read_clock(struct wave *wave, struct step *step)
+{
+    uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC_RAW), khz = wave->device->counter_khz;
+    if (step->op.is_real_time)
+        now = now / MILLISECOND * khz + now % MILLISECOND * khz / MILLISECOND;
+    set_scalar_pair(wave, step->op.dst.index, now);
+    return next_step(wave, step);
+}
+
+struct step *run_interrupt(struct wave *wave, struct step *step)
+{
+    const struct shader_launch *launch = wave->launch;
+    if (launch->interrupt)
+        launch->interrupt(launch->context, scalar_source_word(wave, &step->op, 0));
+    return next_step(wave, step);
+}
+
+/* The scheduler sees the change before it gives the wave another turn. */
+struct step *run_invalidate_code(struct wave *wave, struct step *step)
+{
+    atomic_fetch_add(&wave->spans->memory->code_generation, 1);
+    return pause_wave(wave, WAVE_PREEMPTED, step + 1);
+}

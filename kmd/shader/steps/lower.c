@@ -1,0 +1,125 @@
+#include "kmd/shader/steps/lower.h"
+
+#include "kmd/shader/steps/functions.h"
+#include "kmd/shader/steps/lanes/lanes.h"
+#include "kmd/shader/steps/observer.h"
+
+static bool is_access(const struct ir_op *op)
+{
+    return op->kind == IR_ACCESS || op->kind == IR_TYPED_ACCESS || op->kind == IR_SCALAR_ACCESS;
+}
+
+/* A workgroup's waves share a thread, so only wider scopes need the host's help. */
+static bool needs_host_fence(const struct ir_op *op)
+{
+    if (op->kind == IR_FENCE)
+        return op->scope >= SCOPE_DEVICE;
+#ifndef __x86_64__
+    /* x86 keeps every order but that of a store and a later load. */
+    if (op->kind == IR_WAIT)
+        return true;
+#endif
+    return is_access(op) && is_coherent_load(&op->access);
+}
+
+static step_function *function_of(const struct ir_op *op, enum lane_width width, unsigned lanes)
+{
+    switch ((enum ir_kind)op->kind) {
+    case IR_NOTHING:
+    case IR_FENCE:
+    case IR_WAIT:
+        return NULL;
+    case IR_LANES:
+        return BY_WIDTH(width, lane_step)(op->lanes.operation);
+    case IR_SCALAR:
+        return scalar_step(op->scalar);
+    case IR_ACCESS:
+        return op->access.transfer == TRANSFER_ATOMIC
+                   ? run_atomic
+                   : BY_WIDTH(width, transfer_step)(&op->access, lanes);
+    case IR_SCALAR_ACCESS:
+        return scalar_access_step(&op->access);
+    case IR_MATRIX:
+        return BY_WIDTH(width, multiply_matrices);
+#define KIND(kind, function)                                                                       \
+    case IR_##kind:                                                                                \
+        return run_##function
+        KIND(SET_ROUNDING, set_rounding);
+        KIND(LANE_TABLE, lane_table);
+        KIND(GATHER_LANES, gather_lanes);
+        KIND(SCATTER_LANES, scatter_lanes);
+        KIND(READ_LANE, read_lane);
+        KIND(READ_FIRST_LANE, read_first_lane);
+        KIND(WRITE_LANE, write_lane);
+        KIND(TRANSPOSE, transpose);
+        KIND(READ_INDEXED, read_indexed);
+        KIND(WRITE_INDEXED, write_indexed);
+        KIND(CONVERT_SCALED, convert_scaled);
+        KIND(MATRIX_SOURCE, matrix_source);
+        KIND(TYPED_ACCESS, typed_access);
+        KIND(READ_CLOCK, read_clock);
+        KIND(INTERRUPT, interrupt);
+        KIND(BARRIER_SIGNAL, barrier_signal);
+        KIND(BARRIER_WAIT, barrier_wait);
+        KIND(GLOBAL_SYNC, global_sync);
+        KIND(SLEEP, sleep);
+        KIND(INVALIDATE_CODE, invalidate_code);
+        KIND(BRANCH, branch);
+        KIND(JUMP, jump);
+        KIND(JUMP_INDIRECT, jump_indirect);
+        KIND(TRAP, trap);
+        KIND(END, end);
+    }
+    return NULL;
+}
+
+static struct step *notify_observer(struct wave *wave, struct step *step)
+{
+    size_t count = 1;
+    while (!ends_block(&step[count].op) && in_same_instruction(&step->op, &step[count + 1].op))
+        count++;
+    struct shader_observer *observer = step->owner;
+    wave->was_observed =
+        !wave->was_observed && !observer->before_instruction(observer, wave, step + 1, count);
+    return wave->was_observed ? pause_wave(wave, WAVE_STOPPED, step) : next_step(wave, step);
+}
+
+struct output {
+    struct step *steps; /* or NULL */
+    size_t count;
+    struct step discarded;
+};
+
+static struct step *add_step(struct output *out, step_function *run, struct ir_op op)
+{
+    struct step *step = out->steps ? &out->steps[out->count] : &out->discarded;
+    out->count++;
+    *step = (struct step){.run = run, .op = op};
+    return step;
+}
+
+size_t lower_to_steps(struct lowering *lowering, const struct ir_op *ops, size_t count,
+                      unsigned lanes, struct step *steps)
+{
+    struct output out = {.steps = steps};
+    for (size_t i = 0; i < count; i++) {
+        const struct ir_op *op = &ops[i];
+        struct ir_op added = {.pc = op->pc, .count = op->count, .kind = IR_NOTHING};
+        if (lowering->observer && op->count != (i ? op[-1].count : 0))
+            add_step(&out, notify_observer, added)->owner = lowering->observer;
+
+        step_function *run = function_of(op, lowering->width, lanes);
+        if (needs_host_fence(op)) {
+            added.kind = IR_FENCE;
+            added.scope = SCOPE_SYSTEM;
+            add_step(&out, run_fence, added);
+        }
+        if (!run && !lowering->observer)
+            continue;
+        struct step *step = add_step(&out, run ? run : next_step, *op);
+        if (steps && is_access(op))
+            step->site = (struct site){(uint16_t)(lowering->next_site++ % SPAN_SITES),
+                                       op->access.transfer >= TRANSFER_STORE};
+    }
+    return out.count;
+}

@@ -1,0 +1,14 @@
+/* From IR to steps. */
+#pragma once
+
+#include "kmd/shader/steps/step.h"
+
+struct lowering {
+    enum lane_width width;
+    struct shader_observer *observer; /* or NULL */
+    unsigned next_site;
+};
+
+/* Returns how many steps the operations take, and writes them unless steps is NULL. */
+size_t lower_to_steps(struct lowering *lowering, const struct ir_op *ops, size_t count,
+                      unsigned lanes, struct step *steps);

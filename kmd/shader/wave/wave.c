@@ -1,0 +1,39 @@
+#include "kmd/shader/wave/wave.h"
+
+#include <sys/mman.h>
+
+/* Mapped, so that only the registers a kernel uses take memory. */
+struct wave *wave_create(void)
+{
+    struct wave *wave =
+        mmap(NULL, sizeof(*wave), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (wave == MAP_FAILED)
+        return NULL;
+    wave->scalar[SCALAR_ONES] = wave->scalar[SCALAR_ONES + 1] = UINT32_MAX;
+    return wave;
+}
+
+void wave_destroy(struct wave *wave)
+{
+    munmap(wave, sizeof(*wave));
+}
+
+void wave_set_lanes(struct wave *wave, unsigned lanes)
+{
+    if (wave->lanes == lanes)
+        return;
+    wave->lanes = lanes;
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        wave->vector[ROW_ZERO * lanes + lane] = 0;
+        wave->vector[ROW_LANE_IDS * lanes + lane] = lane;
+    }
+}
+
+struct step *wave_fail(struct wave *wave, uint64_t pc, struct shader_result failure)
+{
+    wave->failure = failure;
+    wave->failure.pc = wave->pc = pc;
+    wave->resume = NULL;
+    wave->state = WAVE_FAILED;
+    return NULL;
+}

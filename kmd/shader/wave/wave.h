@@ -1,0 +1,59 @@
+/* A wave: its registers, and where it stands. */
+#pragma once
+
+#include <stdalign.h>
+
+#include "kmd/shader/ir/registers.h"
+
+enum wave_state {
+    WAVE_READY,     /* it lets the other waves of its workgroup catch up */
+    WAVE_PREEMPTED, /* it has used its time slice */
+    WAVE_SLEEPING,  /* it waits for another workgroup or for the host */
+    WAVE_STOPPED,   /* by an observer */
+    WAVE_ENDED,
+    WAVE_FAILED,
+};
+
+struct wave {
+    uint32_t scalar[SCALAR_COUNT];
+    int64_t fuel; /* instructions left in its time slice */
+    uint8_t *lds;
+    uint32_t lds_size;
+    uint32_t lanes;
+    struct workgroup *workgroup;
+    const struct affine_rows *unwritten; /* see affine_rows.h; or NULL */
+
+    enum wave_state state;
+    unsigned barrier_phase; /* of its workgroup, when it last arrived there */
+    struct step *resume;    /* where it goes on; if NULL, at pc */
+    uint64_t pc;            /* while steps run, that of the latest access */
+    /* It cannot go on while *awaited_phase equals phase_on_arrival. */
+    const atomic_uint *awaited_phase;
+    unsigned phase_on_arrival;
+    bool is_past_horizon;     /* see lockstep.h */
+    bool was_observed;        /* the observer has seen the instruction at which it stopped */
+    uint64_t fingerprints[2]; /* of its registers at the end of its last slices */
+    struct wave *next_spare;
+
+    /* What the thread that runs it lends it. */
+    struct span_cache *spans;
+    struct code_cache *code;
+    struct device *device;
+    const struct shader_launch *launch;
+
+    struct shader_result failure;
+
+    alignas(64) uint32_t affine_bases[VECTOR_REGISTERS];
+    uint32_t step_rows[4][2 * MAX_LANES];   /* for a step's own use */
+    uint32_t vector[ROW_COUNT * MAX_LANES]; /* rows are as long as the wave is wide */
+};
+
+/* NULL if memory is short. */
+struct wave *wave_create(void);
+void wave_destroy(struct wave *wave);
+
+/* Lays the vector file out for so many lanes. */
+void wave_set_lanes(struct wave *wave, unsigned lanes);
+
+/* Returns NULL, which is how a step stops. */
+struct step *wave_fail(struct wave *wave, uint64_t pc, struct shader_result failure);
