@@ -21,9 +21,10 @@ void dispatch_set_scratch(const struct gpu *gpu, uint64_t base, uint32_t tmpring
     uint32_t units = major >= 11 ? info->array_count / info->simd_arrays_per_engine : info->num_xcc;
     launch->scratch_base = base;
     launch->scratch_waves = bits(tmpring_size, 11, 0) * units;
-    launch->scratch_wave_size = major >= 11
-                                    ? bits(tmpring_size, major == 11 ? 26 : 29, 12) * (uint64_t)256
-                                    : bits(tmpring_size, 24, 12) * KIB;
+    /* GFX11 made the unit of a wave's size finer, and both it and GFX12 widened the field. */
+    unsigned top_bit = major >= 12 ? 29 : major == 11 ? 26 : 24;
+    uint64_t granule = major >= 11 ? 256 : KIB;
+    launch->scratch_wave_size = bits(tmpring_size, top_bit, 12) * granule;
 }
 
 bool dispatch_check(struct queue *queue, const struct shader_launch *launch)

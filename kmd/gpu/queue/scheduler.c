@@ -41,11 +41,10 @@ static void nap(atomic_uint *counter, unsigned seen, uint64_t waiting_since)
 }
 
 /*
- * One step of a spin. Runtimes spin too, so yielding to one on the same core loses a whole time
- * slice, while a timer takes the core back. Yields are then tried only for a small share of the
- * time.
+ * Runtimes spin too, so a yield to one on the same core loses a whole time slice, whereas a timer
+ * takes the core back. After a slow yield, naps replace yields for many times what it lost.
  */
-static void give_way(struct scheduler *scheduler, struct queue *queue)
+static void spin_once(struct scheduler *scheduler, struct queue *queue)
 {
     uint64_t start = now();
     if (start < scheduler->crowded_until) {
@@ -58,7 +57,7 @@ static void give_way(struct scheduler *scheduler, struct queue *queue)
         scheduler->crowded_until = start + lost + min_u64(32 * lost, LONGEST_CROWDING);
 }
 
-/* By default the kernel may add 50 us to each of a thread's naps. */
+/* By default Linux may add 50 us to each of a thread's naps. */
 static void make_naps_exact(void)
 {
     prctl(PR_SET_TIMERSLACK, MICROSECOND);
@@ -109,7 +108,7 @@ static void wait_for_doorbell(struct scheduler *scheduler, struct queue *queue)
 {
     if (needs_attention(queue))
         return;
-    for (uint64_t start = now(); now() - start < SPIN_TIME; give_way(scheduler, queue)) {
+    for (uint64_t start = now(); now() - start < SPIN_TIME; spin_once(scheduler, queue)) {
         if (needs_attention(queue))
             return;
     }
@@ -130,7 +129,7 @@ bool queue_wait(struct queue *queue, uint64_t *since)
     queue_leave(queue);
     do {
         if (now() - *since < SPIN_TIME) {
-            give_way(scheduler, queue);
+            spin_once(scheduler, queue);
         } else {
             scheduler->blocked_count++;
             nap(&scheduler->progress, scheduler->progress, *since);
