@@ -29,16 +29,20 @@ void range_map_remove(struct range_map *map, struct range *range)
     tdelete(range, &map->root, compare);
 }
 
+/* Of the ranges that overlap, the one nearest the root; so a search that goes on halves the rest.
+ */
+static struct range *find_any(const struct range_map *map, uint64_t start, uint64_t size)
+{
+    struct range **node = size ? tfind(&(struct range){start, size}, &map->root, compare) : NULL;
+    return node ? *node : NULL;
+}
+
 struct range *range_map_find(const struct range_map *map, uint64_t start, uint64_t size)
 {
     struct range *lowest = NULL;
-    struct range wanted = {start, size};
-    while (wanted.size) {
-        struct range **node = tfind(&wanted, &map->root, compare);
-        if (!node)
-            break;
-        lowest = *node;
-        wanted.size = lowest->start > start ? lowest->start - start : 0;
+    for (struct range *found; (found = find_any(map, start, size));) {
+        lowest = found;
+        size = subtract_or_zero(found->start, start);
     }
     return lowest;
 }
@@ -47,7 +51,7 @@ struct range range_map_gap(const struct range_map *map, uint64_t address, struct
 {
     uint64_t start = window.start;
     const struct range *above = range_map_find(map, address, range_end(&window) - address);
-    for (const struct range *below; (below = range_map_find(map, start, address - start));)
+    for (const struct range *below; (below = find_any(map, start, address - start));)
         start = range_end(below);
     return (struct range){start, (above ? above->start : range_end(&window)) - start};
 }

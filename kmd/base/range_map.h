@@ -1,6 +1,7 @@
 /* A set of address ranges that do not overlap. The caller owns the ranges and the locking. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Never empty, and never past the end of the address space. */
@@ -16,6 +17,11 @@ struct range_map {
 static inline uint64_t range_end(const struct range *range)
 {
     return range->start + range->size;
+}
+
+static inline bool range_holds(const struct range *range, uint64_t address)
+{
+    return address - range->start < range->size;
 }
 
 /* Returns 0, -EEXIST if it overlaps another, or -ENOMEM. */

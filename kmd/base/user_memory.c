@@ -129,3 +129,12 @@ bool user_range_populate(uint64_t start, uint64_t size, bool for_writing)
     /* EINVAL means a protected page, or a Linux before 5.14. Only that refuses an empty range. */
     return madvise(NULL, 0, advice) < 0 && probe_pages(start, size, for_writing);
 }
+
+void user_range_prefault(uint64_t start, uint64_t size)
+{
+    uint64_t page_mask = -(uint64_t)getpagesize();
+    uint64_t first = start & page_mask, middle = (start + size / 2) & page_mask;
+    unsigned char is_resident;
+    if (mincore((void *)(uintptr_t)middle, 1, &is_resident) == 0 && !(is_resident & 1))
+        madvise((void *)(uintptr_t)first, start + size - first, MADV_POPULATE_WRITE);
+}

@@ -18,3 +18,6 @@ bool user_range_is_readable(uint64_t start, uint64_t size);
 
 /* Faults the range in, as the driver does to pin it. False if a page does not allow the access. */
 bool user_range_populate(uint64_t start, uint64_t size, bool for_writing);
+
+/* A hint that the range is about to be written: faults it in at once if its middle is untouched. */
+void user_range_prefault(uint64_t start, uint64_t size);

@@ -1,7 +1,9 @@
 #include "kmd/gpu/system.h"
 
 #include "kmd/base/fork.h"
+#include "kmd/base/thread.h"
 #include "kmd/gpu/memory/usage.h"
+#include "kmd/gpu/queue/preemption.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -100,6 +102,13 @@ void gpu_system_unlock(struct gpu_system *system)
 {
     pthread_mutex_unlock(&system->lock);
     pthread_setcancelstate(cancel_state, NULL);
+}
+
+void gpu_system_note_unmap(struct gpu_system *system, struct range pages)
+{
+    /* The library's own pages can have only a range left over from a free(). */
+    if (svm_note_unmap(&system->memory.svm, pages) && !is_library_thread())
+        flush_all_briefly(&system->scheduler);
 }
 
 struct gpu *gpu_by_id(struct gpu_system *system, uint32_t gpu_id)

@@ -2,9 +2,10 @@
  * The GPUs as one process sees them. A forked child leaves its parent's system behind, locks and
  * all, and starts its own at its next open.
  *
- * Locks, outermost first: system.lock; scheduler.lock; an address space's, the SVM table's, the
- * events' and the heap files' locks, which are leaves. The library's threads never take
- * system.lock, so it may be held while waiting for one to end.
+ * Locks, outermost first: system.lock; scheduler.lock; an address space's lock; the SVM table's,
+ * the events' and the heap files' locks, which are leaves. The library's threads never take
+ * system.lock, and a resident queue never takes scheduler.lock, so both may be held while waiting
+ * for a queue to leave.
  */
 #pragma once
 
@@ -45,6 +46,9 @@ void gpu_system_abandon(void);
 
 void gpu_system_lock(struct gpu_system *system);
 void gpu_system_unlock(struct gpu_system *system);
+
+/* For munmap, before the pages go. It does what the driver's MMU notifier does. */
+void gpu_system_note_unmap(struct gpu_system *system, struct range pages);
 
 /* NULL if no GPU has that id. */
 struct gpu *gpu_by_id(struct gpu_system *system, uint32_t gpu_id);

@@ -191,6 +191,9 @@ int kfd_update_queue(struct kfd_process *process, struct kfd_update_queue *args)
     if (!queue || (ring && !queue_ring_is_valid(queue, ring, args->ring_size)))
         return -EFAULT;
 
+    /* The driver takes a queue off the GPU for any update, and saves its waves. */
+    queue->base.enabled = false;
+    queue_preempt(&queue->base);
     if (ring) {
         queue_buffers_unpin(queue);
         queue->base.ring_address = ring;
@@ -222,7 +225,7 @@ int kfd_set_cu_mask(struct kfd_process *process, struct kfd_set_cu_mask *args)
     return 0;
 }
 
-/* Waves are never preempted, so a disabled queue has saved none. */
+/* The executor keeps a disabled queue's waves to itself, so the save area has none. */
 int kfd_get_queue_wave_state(struct kfd_process *process, struct kfd_get_queue_wave_state *args)
 {
     const struct kfd_queue *queue = handle_table_get(&process->queues, args->queue_id);

@@ -65,6 +65,7 @@ static void set_one(struct request *request, struct svm_attributes *range,
         break;
     case KFD_SVM_CLEAR_FLAGS:
         range->flags &= ~attribute.value;
+        request->narrows |= (attribute.value & KFD_SVM_GPU_EXECUTE) != 0;
         break;
     case KFD_SVM_GRANULARITY:
         range->granularity = (uint32_t)min_u64(attribute.value, MAX_GRANULARITY);
@@ -84,12 +85,11 @@ static void set_all(struct svm_attributes *range, void *context)
         set_one(request, range, request->args->attrs[i]);
 }
 
-static void drop_cached_translations(struct kfd_process *process)
+static void flush_address_spaces(struct kfd_process *process)
 {
     for (unsigned i = 0; i < process->system->machine->gpu_count; i++) {
-        if (process->gpus[i].drm) {
-            process->gpus[i].drm->vm.memory.mapping_generation++;
-        }
+        if (process->gpus[i].drm)
+            vm_flush(&process->gpus[i].drm->vm);
     }
 }
 
@@ -166,7 +166,7 @@ static int set_attributes(struct kfd_process *process, const struct kfd_svm *arg
     if (!error)
         report_migration(process, pages, location);
     if (request.narrows)
-        drop_cached_translations(process);
+        flush_address_spaces(process);
     return error;
 }
 
@@ -223,5 +223,5 @@ int kfd_svm(struct kfd_process *process, struct kfd_svm *args)
 void kfd_forget_unmapped_pages(struct kfd_process *process)
 {
     if (svm_forget_unmapped(process->svm))
-        drop_cached_translations(process);
+        flush_address_spaces(process);
 }

@@ -22,7 +22,6 @@ struct arena {
     uint64_t offset, size, used;
     unsigned references;
     bool attached; /* the pages belong to another process */
-    struct arena *next_retired;
 };
 
 void heap_init(struct heap *heap)
@@ -67,34 +66,16 @@ static struct arena *grow(struct heap *heap, uint64_t size, uint64_t file_limit)
     return map_arena(heap, file, file ? file->size - size : 0, size);
 }
 
-/* Unmaps what was retired before the current epoch and starts a new one, if nobody is behind. */
-static void collect(struct heap *heap)
-{
-    unsigned previous = !heap->epoch;
-    if (heap->users[previous])
-        return;
-    while (heap->retired[previous]) {
-        struct arena *arena = heap->retired[previous];
-        heap->retired[previous] = arena->next_retired;
-        if (!arena->attached)
-            madvise(arena->view, arena->size, MADV_REMOVE);
-        munmap(arena->view, arena->size);
-        free(arena);
-    }
-    heap->epoch = previous;
-}
-
 static void put_arena(struct heap *heap, struct arena *arena)
 {
     if (--arena->references)
         return;
+    /* A stale CPU mapping may have touched freed blocks again. */
+    if (!arena->attached)
+        madvise(arena->view, arena->size, MADV_REMOVE);
+    munmap(arena->view, arena->size);
     heap_files_put(&heap->files, arena->file);
-    arena->file = NULL;
-    arena->next_retired = heap->retired[heap->epoch];
-    heap->retired[heap->epoch] = arena;
-    /* The first ends the arena's epoch, and the second unmaps it if no queue is still in that. */
-    collect(heap);
-    collect(heap);
+    free(arena);
 }
 
 static void carve(struct arena *arena, uint64_t size, struct heap_block *block)
@@ -233,16 +214,4 @@ int heap_map(const struct heap_block *block, struct map_request *request)
     madvise(address, request->length, MADV_DONTDUMP);
     request->address = address;
     return 0;
-}
-
-unsigned heap_enter(struct heap *heap)
-{
-    unsigned ticket = heap->epoch;
-    heap->users[ticket]++;
-    return ticket;
-}
-
-void heap_leave(struct heap *heap, unsigned ticket)
-{
-    heap->users[ticket]--;
 }

@@ -1,9 +1,9 @@
 /*
  * The pages behind VRAM and GTT: sparse memfds, seen by the GPU through a few large views.
  *
- * Offsets are never reused, so a stale CPU mapping cannot alias a newer buffer, and a view is
- * unmapped only when no queue can still hold a pointer into it. All but heap_enter and heap_leave
- * need the system lock.
+ * Offsets are never reused, so a stale CPU mapping cannot alias a newer buffer. A block is freed
+ * only once no address space maps it, and by then no queue has a pointer into it. Each function
+ * needs the system lock.
  */
 #pragma once
 
@@ -11,7 +11,6 @@
 #include "kmd/gpu/memory/heap_file.h"
 #include "kmd/gpu/memory/memory_watch.h"
 
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -25,10 +24,6 @@ struct heap {
     uint64_t live_bytes; /* of its own blocks */
     bool has_reported_limit;
     struct memory_watch watch;
-
-    atomic_uint epoch;
-    atomic_uint users[2];
-    struct arena *retired[2];
 };
 
 /* One more page follows each block, for the record that describes it to other processes. */
@@ -63,7 +58,3 @@ static inline bool heap_is_marked(const struct stat *status)
 {
     return heap_mode_is_marked(status->st_mode, status->st_nlink);
 }
-
-/* Between these two, every pointer into the heap stays safe to use. */
-unsigned heap_enter(struct heap *heap);
-void heap_leave(struct heap *heap, unsigned ticket);

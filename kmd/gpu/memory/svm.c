@@ -1,7 +1,6 @@
 #include "kmd/gpu/memory/svm.h"
 
 #include "kmd/abi/kfd.h"
-#include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 #include "kmd/gpu/memory/heap.h"
 
@@ -9,6 +8,8 @@
 #include <stdlib.h>
 
 #define DEFAULT_GRANULARITY 9
+/* Advice and prefetches split a range, and a span joins this many pieces on each side again. */
+#define MAX_JOINED_PIECES 64
 
 struct svm_range {
     struct range pages;
@@ -156,35 +157,47 @@ void svm_note_map(struct svm *svm, struct range pages)
     mmap_log_add(&svm->mmap_log, MMAP_LOG_MAP, pages);
 }
 
+static bool may_have_range(struct svm *svm, struct range pages)
+{
+    if (pthread_rwlock_tryrdlock(&svm->lock))
+        return true;
+    bool has_range = first_between(svm, pages.start, range_end(&pages));
+    pthread_rwlock_unlock(&svm->lock);
+    return has_range;
+}
+
 /* With no free note the attributes stay, as they do when free() unmaps the pages. */
-void svm_note_unmap(struct svm *svm, struct range pages)
+bool svm_note_unmap(struct svm *svm, struct range pages)
 {
     mmap_log_add(&svm->mmap_log, MMAP_LOG_UNMAP, pages);
     if (!pages.start || !pages.size || pages.start >= svm->highest ||
-        range_end(&pages) <= svm->lowest)
-        return;
-    for (size_t i = 0; i < MAX_UNMAP_NOTES; i++) {
+        range_end(&pages) <= svm->lowest || !may_have_range(svm, pages))
+        return false;
+    for (struct unmap_note *note = svm->unmap_notes; note < svm->unmap_notes + MAX_UNMAP_NOTES;
+         note++) {
         uint_fast64_t unused = 0;
-        if (atomic_compare_exchange_strong(&svm->unmap_notes[i].start, &unused, pages.start)) {
-            svm->unmap_notes[i].size = pages.size;
-            svm->has_unmap_notes = true;
-            return;
+        if (atomic_compare_exchange_strong(&note->start, &unused, pages.start)) {
+            svm->unmap_note_count++;
+            note->size = pages.size;
+            break;
         }
     }
+    return true;
 }
 
 bool svm_forget_unmapped(struct svm *svm)
 {
-    if (!atomic_exchange(&svm->has_unmap_notes, false))
-        return false;
     bool any = false;
-    for (size_t i = 0; i < MAX_UNMAP_NOTES; i++) {
-        uint64_t size = svm->unmap_notes[i].size;
-        if (size) {
-            any |= svm_forget(svm, (struct range){svm->unmap_notes[i].start, size});
-            svm->unmap_notes[i].size = 0;
-            svm->unmap_notes[i].start = 0;
-        }
+    for (size_t i = 0; i < MAX_UNMAP_NOTES && svm->unmap_note_count; i++) {
+        struct unmap_note *note = &svm->unmap_notes[i];
+        if (!note->size)
+            continue;
+        any |= svm_forget(svm, (struct range){note->start, note->size});
+        pthread_rwlock_wrlock(&svm->lock);
+        note->size = 0;
+        note->start = 0;
+        svm->unmap_note_count--;
+        pthread_rwlock_unlock(&svm->lock);
     }
     return any;
 }
@@ -197,29 +210,73 @@ static unsigned allowed_access(const struct svm_attributes *attributes, unsigned
            (attributes->flags & KFD_SVM_GPU_EXECUTE ? MEMORY_EXECUTE : 0);
 }
 
-bool svm_resolve(struct svm *svm, unsigned gpu_index, uint64_t address, enum memory_access access,
-                 struct range window, struct memory_span *span)
+/* Needs the lock. Narrows window to address's side of each note, and says if one holds address. */
+static bool is_noted_as_unmapped(const struct svm *svm, uint64_t address, struct range *window)
+{
+    uint64_t start = window->start, end = range_end(window);
+    for (size_t i = 0; i < MAX_UNMAP_NOTES && svm->unmap_note_count; i++) {
+        uint64_t size = svm->unmap_notes[i].size;
+        if (!size)
+            continue;
+        struct range pages = {svm->unmap_notes[i].start, size};
+        if (range_holds(&pages, address)) {
+            *window = range_intersection(*window, pages);
+            return true;
+        }
+        if (pages.start > address)
+            end = min_u64(end, pages.start);
+        else
+            start = max_u64(start, range_end(&pages));
+    }
+    *window = (struct range){start, end - start};
+    return false;
+}
+
+static struct memory_span span_of(struct range pages, struct svm_attributes attributes,
+                                  unsigned gpu_index)
+{
+    return (struct memory_span){pages.start, pages.size, (uint8_t *)(uintptr_t)pages.start,
+                                allowed_access(&attributes, gpu_index)};
+}
+
+/* Needs the lock. The range, or the gap between two, that holds address. */
+static struct memory_span piece_at(const struct svm *svm, unsigned gpu_index, uint64_t address,
+                                   struct range window)
+{
+    const struct svm_range *range = first_between(svm, address, address + 1);
+    return range ? span_of(range_intersection(range->pages, window), range->attributes, gpu_index)
+                 : span_of(range_map_gap(&svm->ranges, address, window), svm_defaults(svm),
+                           gpu_index);
+}
+
+/* Needs the lock. */
+static struct memory_span joined_pieces_at(const struct svm *svm, unsigned gpu_index,
+                                           uint64_t address, struct range window)
+{
+    struct memory_span span = piece_at(svm, gpu_index, address, window);
+    for (int i = 0; i < MAX_JOINED_PIECES && span.start > window.start; i++) {
+        struct memory_span below = piece_at(svm, gpu_index, span.start - 1, window);
+        if (below.access != span.access)
+            break;
+        below.size += span.size;
+        span = below;
+    }
+    for (int i = 0; i < MAX_JOINED_PIECES && span.start + span.size < range_end(&window); i++) {
+        struct memory_span above = piece_at(svm, gpu_index, span.start + span.size, window);
+        if (above.access != span.access)
+            break;
+        span.size += above.size;
+    }
+    return span;
+}
+
+struct memory_span svm_resolve(struct svm *svm, unsigned gpu_index, uint64_t address,
+                               struct range window)
 {
     pthread_rwlock_rdlock(&svm->lock);
-    const struct svm_range *range = first_between(svm, address, address + 1);
-    struct svm_attributes attributes = range ? range->attributes : svm_defaults(svm);
-    struct range pages = range ? range->pages : range_map_gap(&svm->ranges, address, window);
+    struct memory_span span = is_noted_as_unmapped(svm, address, &window)
+                                  ? span_of(window, svm_defaults(svm), gpu_index)
+                                  : joined_pieces_at(svm, gpu_index, address, window);
     pthread_rwlock_unlock(&svm->lock);
-
-    unsigned allowed = allowed_access(&attributes, gpu_index);
-    if (!(allowed & access))
-        return false;
-
-    /* The pages may have gone or changed protection unseen, so ask Linux about each. */
-    bool writing = access == MEMORY_WRITE;
-    pages = range_intersection(pages, window);
-    for (uint64_t size = window.size; !user_range_populate(pages.start, pages.size, writing);) {
-        if (pages.size == GPU_PAGE_SIZE)
-            return false;
-        size = max_u64(GPU_PAGE_SIZE, (uint64_t)1 << (63 - __builtin_clzll(size)) >> 3);
-        pages = range_intersection(pages, (struct range){address & -size, size});
-    }
-    *span = (struct memory_span){pages.start, pages.size, (uint8_t *)(uintptr_t)pages.start,
-                                 writing ? allowed : allowed & ~MEMORY_WRITE};
-    return true;
+    return span;
 }

@@ -27,11 +27,12 @@ struct svm {
     atomic_bool xnack;
     /* The smallest interval that holds every range there has been; munmap looks without a lock. */
     atomic_uint_fast64_t lowest, highest;
-    struct {
+    /* What munmap has taken since the last ioctl. Only freeing a note needs the lock. */
+    struct unmap_note {
         atomic_uint_fast64_t start; /* 0 while the note is free */
         atomic_uint_fast64_t size;  /* 0 until it is complete */
     } unmap_notes[MAX_UNMAP_NOTES];
-    atomic_bool has_unmap_notes;
+    atomic_uint unmap_note_count;
     struct mmap_log mmap_log;
     struct device_mappings device_mappings;
 
@@ -67,13 +68,16 @@ bool svm_is_always_mapped(struct svm *svm, unsigned gpu_index, struct range page
 void svm_note_device_mapping(struct svm *svm, struct range pages,
                              struct device_mapping_list *owner);
 
-/* For mmap and munmap, which an allocator may call with its locks held: these take none. */
+/*
+ * For mmap and munmap, which an allocator may call with its locks held: these wait for none. The
+ * second returns whether the pages may have had a range.
+ */
 void svm_note_map(struct svm *svm, struct range pages);
-void svm_note_unmap(struct svm *svm, struct range pages);
+bool svm_note_unmap(struct svm *svm, struct range pages);
 
 /* Calls svm_forget for what has been noted. */
 bool svm_forget_unmapped(struct svm *svm);
 
-/* As shader_memory.resolve. The span stays inside window, which holds address. */
-bool svm_resolve(struct svm *svm, unsigned gpu_index, uint64_t address, enum memory_access access,
-                 struct range window, struct memory_span *span);
+/* The pages of window around address to which that GPU has the same access, which may be none. */
+struct memory_span svm_resolve(struct svm *svm, unsigned gpu_index, uint64_t address,
+                               struct range window);

@@ -6,14 +6,23 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* How much of the process's own memory one lookup checks and opens to the GPU. */
-#define SVM_WINDOW (2 * MIB)
+/* An access above these is no page fault on x86-64, so the guard would not catch it. */
+static const struct range host_addresses = {LOWEST_GPU_ADDRESS,
+                                            ((uint64_t)1 << 47) - LOWEST_GPU_ADDRESS};
 
 struct mapping *vm_find(const struct vm *vm, uint64_t start, uint64_t size)
 {
     return (struct mapping *)range_map_find(&vm->mappings, start, size);
 }
 
+/* Looks first, so that threads which resolve together do not fight over the cache line. */
+static void raise_flag(atomic_bool *flag)
+{
+    if (!*flag)
+        *flag = true;
+}
+
+/* The process's own pages may be gone, which only the access to them will show. */
 static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_access access,
                     struct memory_span *span)
 {
@@ -22,30 +31,30 @@ static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_
     uint64_t high_bits = address & -GPU_ADDRESS_LIMIT;
     if (high_bits && high_bits != -GPU_ADDRESS_LIMIT)
         return false;
-    address -= high_bits;
 
-    struct range window = {address & -SVM_WINDOW, SVM_WINDOW};
-    bool in_user_pages = false;
+    *span = (struct memory_span){0};
     pthread_rwlock_rdlock(&vm->lock);
-    struct mapping *mapping = vm_find(vm, address, 1);
+    struct mapping *mapping = vm_find(vm, address - high_bits, 1);
     if (mapping) {
         *span = (struct memory_span){high_bits + mapping->addresses.start, mapping->addresses.size,
                                      mapping->buffer->host + mapping->offset, mapping->access};
-        in_user_pages = mapping->buffer->kind == BUFFER_USER_PAGES;
+        raise_flag(&mapping->is_resolved);
         if (access == MEMORY_EXECUTE)
-            mapping->executed = true;
-    } else {
-        window = range_map_gap(&vm->mappings, address, window);
+            raise_flag(&mapping->is_executed);
+    } else if (range_holds(&host_addresses, address)) {
+        *span = svm_resolve(vm->svm, vm->gpu->info->index, address,
+                            range_map_gap(&vm->mappings, address, host_addresses));
+        raise_flag(&vm->has_svm_spans);
     }
     pthread_rwlock_unlock(&vm->lock);
+    return span->access & access;
+}
 
-    if (!mapping) {
-        return !high_bits &&
-               svm_resolve(vm->svm, vm->gpu->info->index, address, access, window, span);
-    }
-    /* free() unmaps pages without telling anyone. */
-    return span->access & access &&
-           (!in_user_pages || user_range_is_mapped((uintptr_t)span->host, span->size));
+void vm_flush(struct vm *vm)
+{
+    vm->memory.mapping_generation++;
+    if (vm->queue_count)
+        vm->preempt_queues(vm);
 }
 
 void vm_init(struct vm *vm, struct gpu *gpu)
@@ -99,6 +108,8 @@ int vm_map(struct vm *vm, struct range addresses, struct buffer *buffer, uint64_
     pthread_rwlock_wrlock(&vm->lock);
     int error = insert(vm, addresses, buffer, offset, access);
     pthread_rwlock_unlock(&vm->lock);
+    if (!error && atomic_exchange(&vm->has_svm_spans, false))
+        vm_flush(vm);
     return error;
 }
 
@@ -119,9 +130,10 @@ static int cut(struct vm *vm, struct mapping *mapping, struct range hole)
     }
     pthread_rwlock_unlock(&vm->lock);
 
-    vm->memory.mapping_generation++;
-    if (mapping->executed)
+    if (mapping->is_executed)
         vm->memory.code_generation++;
+    if (mapping->is_resolved)
+        vm_flush(vm);
     buffer_put(mapping->buffer);
     free(mapping);
     return error;

@@ -9,8 +9,8 @@ struct mapping {
     struct buffer *buffer;
     uint64_t offset;
     unsigned access;
-    unsigned queue_count; /* queues that have one of their buffers here */
-    atomic_bool executed;
+    unsigned queue_count;                 /* queues that have one of their buffers here */
+    atomic_bool is_resolved, is_executed; /* whether a queue may have its span, or its code */
 };
 
 struct vm {
@@ -21,11 +21,14 @@ struct vm {
     /* KFD acquires it only once, and it has SVM ranges for as long as that process lasts. */
     bool is_acquired;
     struct svm *svm;
+    atomic_bool has_svm_spans; /* since the last new mapping, which one of them could cover */
     /* After a memory fault or a reset, none of the queues here runs again. */
     atomic_bool halted;
     struct vm_fault last_fault; /* under lock; a queue writes it without the system lock */
 
-    /* The scheduler keeps a core while there are queues. */
+    /* The scheduler keeps these while there are queues. */
+    struct scheduler *scheduler;
+    void (*preempt_queues)(struct vm *vm);
     struct shader_core *core;
     unsigned queue_count;
 };
@@ -34,6 +37,9 @@ struct vm {
 
 void vm_init(struct vm *vm, struct gpu *gpu);
 void vm_destroy(struct vm *vm);
+
+/* As a TLB flush does: when it returns, no queue uses a span that was resolved before. */
+void vm_flush(struct vm *vm);
 
 /* Whether the addresses are whole pages, and as many follow offset in the buffer. */
 bool vm_fits(struct range addresses, const struct buffer *buffer, uint64_t offset);

@@ -117,6 +117,21 @@ static void warn_of_skipping(void)
                    "computed");
 }
 
+/* The result is SHADER_STOPPED only if the queue is destroyed first. */
+static void run_to_end(struct queue *queue, const struct shader_launch *launch,
+                       struct shader_result *result)
+{
+    struct shader_dispatch *dispatch = shader_dispatch_create(queue->vm->core, launch);
+    if (!dispatch) {
+        result->status = SHADER_OUT_OF_HOST_MEMORY;
+        return;
+    }
+    do {
+        shader_dispatch_run(dispatch, result);
+    } while (result->status == SHADER_STOPPED && queue_may_continue(queue));
+    shader_dispatch_destroy(dispatch);
+}
+
 bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t kernel_object)
 {
     struct settings *settings = queue->scheduler->settings;
@@ -139,7 +154,7 @@ bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t ke
     if (skips)
         warn_of_skipping();
     else if (grid[0] && grid[1] && grid[2])
-        shader_run(queue->vm->core, launch, &result);
+        run_to_end(queue, launch, &result);
 
     if (trace_enabled()) {
         const uint32_t *workgroup = launch->workgroup_size;

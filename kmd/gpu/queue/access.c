@@ -1,6 +1,7 @@
 #include "kmd/gpu/queue/access.h"
 
 #include "kmd/base/host_fault.h"
+#include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 
 /* A long copy or fill can be preempted after each piece. */
 #define LONGEST_PIECE (16 * MIB)
+#define SHORTEST_PREFAULT (256 * KIB)
 
 /* GPU addresses that are contiguous on the host, and what is to be done to them. */
 struct extent {
@@ -28,6 +30,17 @@ static bool translate(struct queue *queue, uint64_t address, uint64_t size,
     uint64_t offset = address - span.start;
     *extent =
         (struct extent){address, min_u64(size, span.size - offset), access, span.host + offset};
+    return true;
+}
+
+/* For the next piece of a copy or fill. New pages come much faster together than one by one. */
+static bool translate_target(struct queue *queue, uint64_t address, uint64_t size,
+                             struct extent *extent)
+{
+    if (!translate(queue, address, min_u64(size, LONGEST_PIECE), MEMORY_WRITE, extent))
+        return false;
+    if (extent->size >= SHORTEST_PREFAULT)
+        user_range_prefault((uintptr_t)extent->host, extent->size);
     return true;
 }
 
@@ -92,9 +105,8 @@ bool queue_copy(struct queue *queue, uint64_t to, uint64_t from, uint64_t size)
     struct extent source, target;
     for (uint64_t done = 0; done < size; done += target.size) {
         if (!queue_may_continue(queue) ||
-            !translate(queue, from + done, min_u64(size - done, LONGEST_PIECE), MEMORY_READ,
-                       &source) ||
-            !translate(queue, to + done, source.size, MEMORY_WRITE, &target) ||
+            !translate(queue, from + done, size - done, MEMORY_READ, &source) ||
+            !translate_target(queue, to + done, source.size, &target) ||
             !touch(queue, move_bytes, &(struct move){target.host, source.host, target.size},
                    &target, &source))
             return false;
@@ -139,8 +151,7 @@ bool queue_fill(struct queue *queue, uint64_t address, uint32_t pattern, uint64_
     for (uint64_t done = 0; done < size; done += fill.target.size) {
         fill.block = (uint8_t *)words + done % sizeof pattern;
         if (!queue_may_continue(queue) ||
-            !translate(queue, address + done, min_u64(size - done, LONGEST_PIECE), MEMORY_WRITE,
-                       &fill.target) ||
+            !translate_target(queue, address + done, size - done, &fill.target) ||
             !touch(queue, fill_bytes, &fill, &fill.target, NULL))
             return false;
     }

@@ -17,6 +17,16 @@ bool queue_enter(struct queue *queue);
 /* Does nothing if the queue is not resident. */
 void queue_leave(struct queue *queue);
 
+/* Not for a resident queue's own thread. */
+void queue_preempt(struct queue *queue);
+void preempt_address_space(struct vm *vm);
+
+/*
+ * Flushes every address space, for munmap. Its caller may hold a lock that a queue needs in order
+ * to leave, such as an allocator's, so this soon stops waiting. Keeps errno.
+ */
+void flush_all_briefly(struct scheduler *scheduler);
+
 /*
  * These two are for the queue's own thread, or for any once that has ended. When they return, the
  * queues that they stop have made their last access.

@@ -82,7 +82,6 @@ struct queue {
     pthread_t thread;
     atomic_bool asleep, failed, is_being_destroyed;
     atomic_uint wakeups;
-    unsigned heap_ticket;
 
     /* See preemption.h. */
     atomic_uint transitions; /* counts entering and leaving, so it is odd while resident */

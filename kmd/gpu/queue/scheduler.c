@@ -180,6 +180,8 @@ static int start_core(struct scheduler *scheduler, struct vm *vm)
 {
     const struct machine_gpu *gpu = vm->gpu->info;
     if (!vm->core) {
+        vm->scheduler = scheduler;
+        vm->preempt_queues = preempt_address_space;
         vm->core = shader_core_create(&(struct shader_core_config){
             .gfx_target_version = gpu->gfx_target_version,
             .compute_units = gpu->simd_count / gpu->simd_per_cu,

@@ -111,7 +111,7 @@ EXPORT int munmap(void *address, size_t length)
     struct range pages = {(uintptr_t)address, round_up(length, GPU_PAGE_SIZE)};
     /* Beforehand, as another thread may map the addresses again at once. */
     if (system && pages.start % GPU_PAGE_SIZE == 0 && length < GPU_ADDRESS_LIMIT)
-        svm_note_unmap(&system->memory.svm, pages);
+        gpu_system_note_unmap(system, pages);
     return NEXT(munmap)(address, length);
 }
 

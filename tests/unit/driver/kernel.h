@@ -47,15 +47,24 @@ static inline struct memory load_looping_kernel(uint32_t rounds)
     return kernel;
 }
 
-/* A new queue that is running the looping kernel, with four waves. */
+#define FOR_EVER 0
 #define LOOPING_WORK_ITEMS 256
-static inline struct ring start_looping(const _Atomic uint32_t *counter, uint32_t rounds)
+
+/* A new queue, and the looping kernel submitted to it with four waves. */
+static inline struct ring submit_looping(uint64_t counter, uint32_t rounds)
 {
     struct ring ring = open_ring(KFD_QUEUE_AQL);
     struct aql_packet packet =
         counting_dispatch(load_looping_kernel(rounds), (const void *)counter, LOOPING_WORK_ITEMS);
     place(&ring, &packet, sizeof packet);
     ring_doorbell(&ring);
+    return ring;
+}
+
+/* The same, once it runs. */
+static inline struct ring start_looping(const _Atomic uint32_t *counter, uint32_t rounds)
+{
+    struct ring ring = submit_looping((uintptr_t)counter, rounds);
     await(*counter);
     return ring;
 }

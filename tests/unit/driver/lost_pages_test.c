@@ -1,4 +1,5 @@
 /* Registered pages that the program takes away. Each access to them is a GPU memory fault. */
+#include "kmd/gpu/system.h"
 #include "tests/unit/driver/kernel.h"
 
 #define SIZE (4 * PAGE)
@@ -70,8 +71,7 @@ static void assert_fault_and_stop(enum loss loss, bool is_write)
     union kfd_event_payload payload = {0};
     assert_true(event_is_set(pages.event, PATIENCE, &payload));
     assert_said(is_write ? "memory fault writing" : "memory fault reading");
-    if (loss != UNMAPPED)
-        assert_int_equal(payload.memory.va, pages.address + LOST_OFFSET);
+    assert_int_equal(payload.memory.va, pages.address + LOST_OFFSET);
     assert_int_equal(payload.memory.read_only, loss == MADE_READ_ONLY);
     assert_int_equal(payload.memory.not_present, loss != MADE_READ_ONLY);
     close(pages.file);
@@ -120,13 +120,81 @@ PACKET_TEST(a_poll, SDMA, false, SDMA_AWAIT(lost, 1))
 PACKET_TEST(an_atomic, PM4, true, PM4(0x1e, 15, SPLIT(lost), 1, 0, 0, 0, 0))
 PACKET_TEST(an_indirect_buffer, PM4, false, PM4_INDIRECT(lost, 4))
 
+static void check_kernel(enum registration registration)
+{
+    for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+        register_pages(registration);
+        submit_looping(pages.address + LOST_OFFSET, FOR_EVER);
+        await(*(_Atomic uint32_t *)(pages.host + LOST_OFFSET));
+        lose_last_page(loss);
+        assert_fault_and_stop(loss, true);
+    }
+}
+
+TEST(a_kernel_that_is_running_on_user_pages)
+{
+    check_kernel(AS_USERPTR);
+}
+
+TEST(a_kernel_that_is_running_on_a_range)
+{
+    check_kernel(AS_SVM_RANGE);
+}
+
+TEST(a_kernel_that_is_running_with_xnack)
+{
+    check_kernel(BY_XNACK);
+}
+
+TEST(a_kernels_own_code)
+{
+    register_pages(AS_SVM_RANGE);
+    assert_ok(set_svm(pages.address, SIZE, KFD_SVM_SET_FLAGS, KFD_SVM_GPU_EXECUTE));
+    *(struct kernel_descriptor *)pages.host =
+        (struct kernel_descriptor){.code_entry_byte_offset = LOST_OFFSET, .pgm_rsrc1 = RSRC1};
+    lose_last_page(PROTECTED);
+    struct ring ring = open_ring(KFD_QUEUE_AQL);
+    struct aql_packet packet =
+        counting_dispatch((struct memory){.address = pages.address}, NULL, 1);
+    place(&ring, &packet, sizeof packet);
+    ring_doorbell(&ring);
+
+    union kfd_event_payload payload = {0};
+    assert_true(event_is_set(pages.event, PATIENCE, &payload));
+    assert_true(payload.memory.not_present && payload.memory.va == pages.address + LOST_OFFSET);
+    assert_said("memory fault");
+}
+
+TEST(new_pages_in_the_place_of_an_unmapped_range_are_out_of_reach)
+{
+    start(MI300X);
+    uint32_t event = create_event(KFD_EVENT_MEMORY, false);
+    _Atomic uint32_t *counter = host_pages(PAGE);
+    assert_ok(set_svm((uintptr_t)counter, PAGE, KFD_SVM_ACCESS, rig.gpu_id));
+    start_looping(counter, FOR_EVER);
+
+    /* What the wrapper of munmap does. The pages that stay stand for new ones. */
+    gpu_system_note_unmap(gpu_system_current(), (struct range){(uintptr_t)counter, PAGE});
+    assert_said("memory fault writing");
+    assert_true(event_is_set(event, PATIENCE, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        DRIVER_TEST(a_copy_from_them), DRIVER_TEST(a_copy_to_them),
-        DRIVER_TEST(a_fill),           DRIVER_TEST(a_write),
-        DRIVER_TEST(a_fence),          DRIVER_TEST(a_poll),
-        DRIVER_TEST(an_atomic),        DRIVER_TEST(an_indirect_buffer),
+        DRIVER_TEST(a_copy_from_them),
+        DRIVER_TEST(a_copy_to_them),
+        DRIVER_TEST(a_fill),
+        DRIVER_TEST(a_write),
+        DRIVER_TEST(a_fence),
+        DRIVER_TEST(a_poll),
+        DRIVER_TEST(an_atomic),
+        DRIVER_TEST(an_indirect_buffer),
+        DRIVER_TEST(a_kernel_that_is_running_on_user_pages),
+        DRIVER_TEST(a_kernel_that_is_running_on_a_range),
+        DRIVER_TEST(a_kernel_that_is_running_with_xnack),
+        DRIVER_TEST(a_kernels_own_code),
+        DRIVER_TEST(new_pages_in_the_place_of_an_unmapped_range_are_out_of_reach),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
