@@ -15,9 +15,8 @@ from typing import Iterator
 LAYERS = {
     "kmd": ["abi", "base", "profile", "shader", "gpu", "drm", "kfd", "sysfs", "preload"],
     "kmd/gpu": ["settings", "device", "memory", "queue", "packets", "process_status", "system"],
+    "kmd/shader": ["shader", "isa", "ir", "translate", "wave", "memory", "steps", "jit", "exec"],
 }
-if Path("kmd/shader/exec").is_dir():
-    LAYERS["kmd/shader"] = ["shader", "isa", "ir", "translate", "wave", "memory", "steps", "jit", "exec"]
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<(kmd/[^>]+)>)')
 

@@ -26,6 +26,7 @@ def test_an_include_may_point_down_or_across(tmp_path, path, line):
     ("kmd/base/a.c", '#include "kmd/gpu/system.h"'),
     ("kmd/base/a.c", "# include <kmd/gpu/system.h>"),
     ("kmd/gpu/queue/a.h", '#include "kmd/gpu/packets/b.h"'),
+    ("kmd/shader/ir/a.c", '#include "kmd/shader/steps/b.h"'),
     ("kmd/gpu/memory/a.c", '#include "../system.h"'),
 ])
 def test_an_include_may_not_point_up(tmp_path, path, line):
