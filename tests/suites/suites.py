@@ -93,6 +93,14 @@ def rocblas(job: Job) -> Outcomes:
                      "rocblas-test", "--data", table)
 
 
+def rocsolver(job: Job) -> Outcomes:
+    cases = ["POTF2.__float", "POTRF.__double"]
+    if not job.quick:
+        cases += ["POTRF.__float_complex", "POTRF.strided_batched__float", "GETRF.__float",
+                  "GEQRF.__float", "SYTF2.__double", "TRTRI.__double"]
+    return job.gtest(":".join(f"checkin_lapack/{case}/*" for case in cases), "rocsolver-test")
+
+
 def rocrtst_caps(job: Job, case: str) -> Caps:
     # Its four threads take turns by spinning, so with fewer CPUs it would run for hours.
     if "Queue_CAS_Write_Index" in case and len(os.sched_getaffinity(0)) < 4:
@@ -123,5 +131,6 @@ SUITES = {
     "MIOpenDriver": Suite(miopen_driver, PROFILES, ["mi300x"]),
     "rocRAND": Suite(rocrand, ["mi300x", "rx6800xt", "rx9070xt"], ["mi300x", "rx6800xt"]),
     "rocBLAS": Suite(rocblas, ["mi300x", "rx7900xtx", "rx9070xt"], ["mi300x", "rx7900xtx"]),
+    "rocSOLVER": Suite(rocsolver, ["mi300x", "rx7900xtx"], ["mi300x", "rx7900xtx"]),
     "rocrtst": Suite(rocrtst, ["mi300x", "rx7900xtx"], ["mi300x"]),
 }
