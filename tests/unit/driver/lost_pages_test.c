@@ -2,6 +2,8 @@
 #include "kmd/gpu/system.h"
 #include "tests/unit/driver/kernel.h"
 
+#include <sys/syscall.h>
+
 #define SIZE (4 * PAGE)
 #define USERPTR_ADDRESS GIB
 
@@ -48,20 +50,21 @@ static void register_pages(enum registration registration)
         assert_ok(set_svm(pages.address, SIZE, KFD_SVM_ACCESS, rig.gpu_id));
 }
 
-/* Only the last page goes, so nothing else that is mapped can take its place unless it is as small.
- */
+/* Only the last page goes, so that a long access faults part of the way through. */
 #define LOST_OFFSET (SIZE - PAGE)
 
 static void lose_last_page(enum loss loss)
 {
+    /* By number, as ThreadSanitizer takes mmap and munmap for writes that race with the GPU's. */
     void *page = pages.host + LOST_OFFSET;
     if (loss == UNMAPPED)
-        assert_ok(munmap(page, PAGE));
+        assert_ok(syscall(SYS_munmap, page, PAGE));
     else if (loss == TRUNCATED)
         assert_ok(ftruncate(pages.file, LOST_OFFSET));
     else if (loss == REPLACED)
-        assert_ptr_equal(
-            mmap(page, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0), page);
+        assert_ptr_equal(syscall(SYS_mmap, page, PAGE, PROT_NONE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1L, 0L),
+                         page);
     else
         assert_ok(mprotect(page, PAGE, loss == PROTECTED ? PROT_NONE : PROT_READ));
 }
