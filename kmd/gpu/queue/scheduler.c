@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 /* Work comes in bursts, so a thread spins this long before it sleeps. */
 #define SPIN_TIME (100 * MICROSECOND)
@@ -20,6 +21,8 @@
 /* About what a runtime needs to see a completion and submit again. */
 #define TURNAROUND (20 * MICROSECOND)
 #define LONGEST_CROWDING (100 * MILLISECOND)
+/* Linux gives a thread that is this much less nice three times the share of a core. */
+#define NICENESS_STEP 5
 
 void scheduler_init(struct scheduler *scheduler, struct settings *settings)
 {
@@ -61,6 +64,18 @@ static void spin_once(struct scheduler *scheduler, struct queue *queue)
 static void make_naps_exact(void)
 {
     prctl(PR_SET_TIMERSLACK, MICROSECOND);
+}
+
+/*
+ * HIP's caller spins until the kernel ends, and would get as much of a core as a thread that runs
+ * it. The pool's threads start from this one, and inherit its niceness. A program that was made
+ * nice is left so, as is one with neither CAP_SYS_NICE nor room in RLIMIT_NICE.
+ */
+static void outweigh_waiting_threads(void)
+{
+    int niceness = getpriority(PRIO_PROCESS, 0); /* of this thread alone, on Linux */
+    if (niceness <= 0)
+        setpriority(PRIO_PROCESS, 0, niceness - NICENESS_STEP);
 }
 
 static bool needs_attention(const struct queue *queue)
@@ -152,6 +167,7 @@ static void *run_queue(void *argument)
 {
     struct queue *queue = argument;
     make_naps_exact();
+    outweigh_waiting_threads();
     for (;;) {
         wait_for_doorbell(queue->scheduler, queue);
         if (queue->is_being_destroyed)

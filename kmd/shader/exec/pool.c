@@ -1,9 +1,13 @@
 #include "kmd/shader/exec/pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "kmd/base/thread.h"
+
+/* With more threads than this, two of them on one core cost little, and steering costs more. */
+#define MOST_STEERED_THREADS 4
 
 struct shader_pool {
     unsigned thread_count;
@@ -12,6 +16,7 @@ struct shader_pool {
     struct pool_job *jobs;
     bool closing;
     unsigned worker_count;
+    int avoided_cpu; /* by all workers, or -1 */
     pthread_t workers[];
 };
 
@@ -45,6 +50,25 @@ static void start_workers(struct shader_pool *pool, unsigned count)
     while (pool->worker_count < count &&
            start_thread(&pool->workers[pool->worker_count], "kmd-shader", work, pool) == 0)
         pool->worker_count++;
+    pool->avoided_cpu = -1;
+}
+
+/*
+ * While HIP's caller spins, no core may be idle. Linux then tends to wake a worker on the core of
+ * the thread that woke it, and leaves a whole core to the spinning.
+ */
+static void steer_workers_away(struct shader_pool *pool)
+{
+    int cpu = sched_getcpu();
+    if (cpu < 0 || cpu == pool->avoided_cpu || pool->thread_count > MOST_STEERED_THREADS)
+        return;
+    pool->avoided_cpu = cpu;
+    cpu_set_t others;
+    if (sched_getaffinity(0, sizeof others, &others) < 0)
+        return;
+    CPU_CLR(cpu, &others);
+    for (unsigned i = 0; i < pool->worker_count; i++)
+        pthread_setaffinity_np(pool->workers[i], sizeof others, &others);
 }
 
 struct shader_pool *shader_pool_create(unsigned thread_count)
@@ -89,6 +113,8 @@ void pool_offer(struct shader_pool *pool, struct pool_job *job, unsigned helpers
     pool->jobs = job;
     if (pool->worker_count < job->wanted)
         start_workers(pool, job->wanted);
+    if (job->wanted)
+        steer_workers_away(pool);
     for (unsigned i = 0; i < job->wanted; i++)
         pthread_cond_signal(&pool->offered);
     pthread_mutex_unlock(&pool->lock);
