@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A long copy or fill can be preempted after each piece. */
-#define LONGEST_PIECE (16 * MIB)
+#define LONGEST_PIECE (2 * MIB)
 #define SHORTEST_PREFAULT (256 * KIB)
 
 /* GPU addresses that are contiguous on the host, and what is to be done to them. */
