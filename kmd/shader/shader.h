@@ -20,6 +20,9 @@ struct memory_span {
     uint64_t size;
     uint8_t *host;
     unsigned access; /* of enum memory_access */
+    /* All its pages exist. Those of the program's own memory may not, so only what a lane names is
+     * read there. */
+    bool is_solid;
 };
 
 /* A GPU address space. Any thread may call resolve; it takes a lock, so cache its answers. */
@@ -27,10 +30,8 @@ struct shader_memory {
     /* Finds the span that holds address and allows access. False means a memory fault. */
     bool (*resolve)(struct shader_memory *memory, uint64_t address, enum memory_access access,
                     struct memory_span *span);
-    /*
-     * A span holds until shader_dispatch_run returns or this changes. Using it a little longer is
-     * safe, so looking between workgroups and whenever a wave yields is enough.
-     */
+    /* A span stays safe to use until shader_dispatch_run returns. Once this changes, it may be out
+     * of date. */
     atomic_uint_fast64_t mapping_generation;
     /* Changes when code may have: on instruction-cache invalidation and when code is unmapped. */
     atomic_uint_fast64_t code_generation;

@@ -22,10 +22,10 @@ enum region {
 };
 
 static struct memory_span regions[REGION_COUNT] = {
-    [DATA] = {0, 2 * PAGE, NULL, MEMORY_READ | MEMORY_WRITE},
-    [READ_ONLY] = {2 * PAGE, PAGE, NULL, MEMORY_READ},
-    [CODE] = {16 * PAGE, PAGE, NULL, MEMORY_READ | MEMORY_EXECUTE},
-    [SCRATCH] = {32 * PAGE, SCRATCH_WAVES *PAGE, NULL, MEMORY_READ | MEMORY_WRITE},
+    [DATA] = {0, 2 * PAGE, NULL, MEMORY_READ | MEMORY_WRITE, true},
+    [READ_ONLY] = {2 * PAGE, PAGE, NULL, MEMORY_READ, false},
+    [CODE] = {16 * PAGE, PAGE, NULL, MEMORY_READ | MEMORY_EXECUTE, true},
+    [SCRATCH] = {32 * PAGE, SCRATCH_WAVES *PAGE, NULL, MEMORY_READ | MEMORY_WRITE, true},
 };
 
 static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_access access,

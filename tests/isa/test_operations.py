@@ -7,7 +7,7 @@ import re
 
 import pytest
 from cases.case import Case, recipes_for
-from executor import WIDTHS, Gpu
+from executor import Gpu, host_ways
 from inspector import implemented
 from llvm_tools import assemble
 from reference.floats import FORMATS
@@ -42,7 +42,7 @@ def new_case(name, recipe, target, number):
 
 def check(target, drawn):
     """Runs (case, recipe) pairs, and returns the lines of those that the assembler took."""
-    gpus, taken = {width: Gpu(target, width) for width in WIDTHS}, []
+    gpus, taken = {way: Gpu(target, way) for way in host_ways()}, []
     failures: dict[str, str] = {}
     while batch := list(itertools.islice(drawn, 4000)):
         steps = [recipe.steps(case) for case, recipe in batch]

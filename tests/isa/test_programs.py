@@ -8,7 +8,7 @@ from array import array
 
 import pytest
 from elf import Elf
-from executor import BASE, WIDTHS, Gpu, words
+from executor import BASE, Gpu, host_ways, words
 from llvm_tools import compile_for_gpu, compile_for_host
 from random_program import GROUP_SIZE, GROUPS, INPUTS, Writer
 from targets import in_each_wave_size
@@ -81,7 +81,7 @@ def test_host_and_gpu_agree(seed, target, level, tmp_path):
                          log.raw)[-ITEMS:])) > ITEMS * 0.9, "the work-items' hashes must differ"
 
     code_object = compile_for_gpu(source, target, level).read_bytes()
-    for width in WIDTHS:
+    for width in host_ways():
         found = run_on_gpu(Gpu(target, width), code_object, inputs, len(log))
         if difference := first_difference(writer, found, log.raw):
             pytest.fail(f"{source} with {width}: {difference}", pytrace=False)

@@ -6,7 +6,7 @@ import re
 
 import pytest
 from cases.case import Case, recipes_for
-from executor import WIDTHS, Gpu
+from executor import Gpu, host_ways
 from inspector import implemented
 from llvm_tools import assemble
 from targets import in_each_wave_size
@@ -48,7 +48,7 @@ def test_sequences(target, family):
     rng = random.Random(f"{SEED} {target} {family}")
     sequences = [draw_sequence(target, names, rng) for _ in range(COUNT)]
     code = assemble(target, [lines[0] for _, parts in sequences for lines, _ in parts])
-    gpus = {width: Gpu(target, width) for width in WIDTHS}
+    gpus = {way: Gpu(target, way) for way in host_ways()}
     for wave, parts in sequences:
         taken = [(line, steps) for (line,), steps in parts
                  if line in code and (family == "integers" or "_sdwa" not in line)]

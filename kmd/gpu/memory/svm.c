@@ -236,7 +236,7 @@ static struct memory_span span_of(struct range pages, struct svm_attributes attr
                                   unsigned gpu_index)
 {
     return (struct memory_span){pages.start, pages.size, (uint8_t *)(uintptr_t)pages.start,
-                                allowed_access(&attributes, gpu_index)};
+                                allowed_access(&attributes, gpu_index), .is_solid = false};
 }
 
 /* Needs the lock. The range, or the gap between two, that holds address. */

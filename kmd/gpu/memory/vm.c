@@ -37,7 +37,8 @@ static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_
     struct mapping *mapping = vm_find(vm, address - high_bits, 1);
     if (mapping) {
         *span = (struct memory_span){high_bits + mapping->addresses.start, mapping->addresses.size,
-                                     mapping->buffer->host + mapping->offset, mapping->access};
+                                     mapping->buffer->host + mapping->offset, mapping->access,
+                                     .is_solid = mapping->buffer->kind != BUFFER_USER_PAGES};
         raise_flag(&mapping->is_resolved);
         if (access == MEMORY_EXECUTE)
             raise_flag(&mapping->is_executed);

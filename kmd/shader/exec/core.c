@@ -59,7 +59,6 @@ static struct shared_code *create_code(const struct shader_core *core, uint64_t 
         .observer = config->observer,
         .when_hot = code->jit ? jit_enter_block : NULL,
         .hot_after = hot_after,
-        .jit = code->jit,
     });
     if (code->cache)
         return code;
@@ -83,14 +82,26 @@ static bool is_due_for_renewal(const struct shader_core *core, uint64_t generati
             code_cache_size(code->cache) + jit_size(code->jit) > CODE_LIMIT);
 }
 
+/* Needs the lock. Dispatches that still run the old code keep it until they stop. */
+static void renew_code(struct shader_core *core, uint64_t generation)
+{
+    struct shared_code *code = core->code;
+    if (code && code->users == 1) {
+        code_cache_clear(code->cache);
+        jit_clear(code->jit);
+        code->generation = generation;
+        return;
+    }
+    release_code(code);
+    core->code = create_code(core, generation);
+}
+
 struct shared_code *core_take_code(struct shader_core *core, uint64_t entry)
 {
     pthread_mutex_lock(&core->lock);
     uint64_t generation = atomic_load(&core->config.memory->code_generation);
-    if (is_due_for_renewal(core, generation, entry)) {
-        release_code(core->code);
-        core->code = create_code(core, generation);
-    }
+    if (is_due_for_renewal(core, generation, entry))
+        renew_code(core, generation);
     core->last_entry = entry;
     struct shared_code *code = core->code;
     if (code)

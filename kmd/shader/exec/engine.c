@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kmd/shader/jit/jit.h"
+
 enum {
     KEPT_WAVES = 2 * MAX_WORKGROUP_WAVES
 };
@@ -35,6 +37,7 @@ void engine_begin(struct engine *engine, struct shader_dispatch *dispatch)
     engine->dispatch = dispatch;
     engine->instructions = 0;
     engine->running = NULL;
+    engine->plan.is_chained = false;
     span_cache_clear(&engine->spans);
     for (unsigned i = 0; i < MAX_WORKGROUP_WAVES; i++)
         engine->plan.waves[i].block = NULL;
@@ -57,6 +60,7 @@ static void lend_to(struct engine *engine, struct wave *wave)
 {
     wave->spans = &engine->spans;
     wave->code = engine->dispatch->code->cache;
+    wave->jit = engine->dispatch->code->jit;
 }
 
 void engine_adopt(struct engine *engine, struct workgroup *workgroup)
@@ -109,15 +113,15 @@ static void make_plan(struct start_plan *plan, const struct shader_dispatch *dis
     const uint32_t *size = workgroup->size;
     uint32_t lanes = dispatch->grid.lanes, items = size[0] * size[1] * size[2];
     *plan = (struct start_plan){
-        {size[0], size[1], size[2]}, start_bits(dispatch), lanes, {{{0}, 0, NULL}}};
+        .size = {size[0], size[1], size[2]}, .rsrc2 = start_bits(dispatch), .lanes = lanes};
     struct wave_start first, start;
     for (unsigned i = 0; i < workgroup->wave_count; i++) {
         struct planned_wave *wave = &plan->waves[i];
         uint64_t exec = UINT64_MAX >> (MAX_LANES - min_u64(items - i * lanes, lanes));
-        memcpy(wave->words, &exec, sizeof(exec));
-        wave->words[LAUNCH_WAVE_INDEX - LAUNCH_EXEC] = i;
+        memcpy(wave->start.words, &exec, sizeof(exec));
+        wave->start.words[LAUNCH_WAVE_INDEX - LAUNCH_EXEC] = i;
         describe_start(dispatch->core->device.isa, lanes, plan->rsrc2, size, i, i ? &start : &first,
-                       &wave->words[LAUNCH_FIRST_IDS - LAUNCH_EXEC]);
+                       &wave->start.words[LAUNCH_FIRST_IDS - LAUNCH_EXEC]);
         wave->model = i && memcmp(&start, &first, sizeof(start)) != 0 ? i : 0;
     }
 }
@@ -154,6 +158,19 @@ __attribute__((noinline)) static bool find_first_block(struct engine *engine,
     return wave->block != NULL;
 }
 
+/* Scratch memory is set for each wave by itself, so a dispatch that has it is never chained. */
+static void chain_if_compiled(struct start_plan *plan, unsigned wave_count)
+{
+    for (unsigned i = 0; i < wave_count; i++) {
+        struct planned_wave *wave = &plan->waves[i];
+        const struct block *block = plan->waves[wave->model].block;
+        if (!block || !(wave->start.entry = jit_start_entry(block)))
+            return;
+        wave->start.next = i + 1 < wave_count ? &wave[1].start : NULL;
+    }
+    plan->is_chained = true;
+}
+
 struct wave *engine_start_wave(struct engine *engine, struct workgroup *workgroup)
 {
     struct shader_dispatch *dispatch = engine->dispatch;
@@ -167,8 +184,12 @@ struct wave *engine_start_wave(struct engine *engine, struct workgroup *workgrou
         unlikely(!engine->ready_waves && !add_ready_wave(engine)))
         return NULL;
 
+    if (unlikely(!plan->is_chained) && !dispatch->grid.has_scratch)
+        chain_if_compiled(plan, workgroup->wave_count);
+
     struct wave *wave = pop_wave(&engine->ready_waves);
-    memcpy(&wave->scalar[LAUNCH_EXEC], planned->words, sizeof(planned->words));
+    wave->next_wave = plan->is_chained ? planned->start.next : NULL;
+    memcpy(&wave->scalar[LAUNCH_EXEC], planned->start.words, sizeof(planned->start.words));
     memcpy(&wave->scalar[LAUNCH_WORKGROUP_ID], workgroup->id, sizeof(workgroup->id));
     wave->scalar[LAUNCH_WAVE_COUNT] = workgroup->wave_count;
     if (dispatch->grid.has_scratch) {

@@ -10,11 +10,11 @@
 struct start_plan {
     uint32_t size[3], rsrc2, lanes; /* what it was made for */
     struct planned_wave {
-        uint32_t
-            words[LAUNCH_WORKGROUP_ID - LAUNCH_EXEC]; /* its LAUNCH_* words from LAUNCH_EXEC on */
+        struct next_wave start;
         unsigned model;      /* the wave whose first block it shares, which may be itself */
         struct block *block; /* in this dispatch's code, once it is known */
     } waves[MAX_WORKGROUP_WAVES];
+    bool is_chained; /* each wave's start has its entry, and leads to the next */
 };
 
 struct engine {

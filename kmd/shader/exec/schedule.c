@@ -32,6 +32,7 @@ struct schedule {
     unsigned resident_count;
     uint64_t finished;      /* workgroups */
     uint64_t last_progress; /* the engine's instruction count */
+    bool has_had_turn;
     unsigned idle_rounds;
     uint64_t nap;
 };
@@ -96,7 +97,9 @@ static bool poll_outside(struct schedule *schedule)
     struct shader_dispatch *dispatch = schedule->dispatch;
     struct span_cache *spans = &schedule->engine->spans;
     span_cache_refresh(spans);
-    if (unlikely(dispatch->launch.stop && atomic_load(dispatch->launch.stop)))
+    /* Not before some work is done, or a dispatch that is often stopped might never end. */
+    if (unlikely(dispatch->launch.stop && atomic_load(dispatch->launch.stop)) &&
+        schedule->has_had_turn)
         dispatch_stop(dispatch, &(struct shader_result){.status = SHADER_STOPPED});
     if (unlikely(atomic_load(&spans->memory->code_generation) != dispatch->code->generation))
         atomic_store(&dispatch->is_stopping, true);
@@ -113,6 +116,7 @@ static enum progress run_round(struct schedule *schedule)
         if (!poll_outside(schedule))
             return PROGRESS_WORKING;
         enum progress progress = engine_run_workgroup(schedule->engine, workgroup);
+        schedule->has_had_turn = true;
         best = progress < best ? progress : best;
         if (progress != PROGRESS_FINISHED || reuse(schedule, workgroup)) {
             link = &workgroup->next;

@@ -1,4 +1,7 @@
 /* Takes turns among the waves of one workgroup. */
+#include <stdlib.h>
+
+#include "kmd/base/log.h"
 #include "kmd/shader/exec/engine.h"
 #include "kmd/shader/jit/jit.h"
 #include "kmd/shader/steps/fetch.h"
@@ -41,13 +44,33 @@ static void report_failure(struct engine *engine, struct wave *wave)
 void engine_report_host_fault(struct engine *engine, const struct host_fault *fault)
 {
     struct wave *wave = engine->running;
-    uint64_t pc = wave->pc;
+    uint64_t pc, address;
+    if (!find_gpu_address(&engine->spans, fault->address, &address)) {
+        log_error("the executor touched %#lx, which is not the GPU's memory", fault->address);
+        abort();
+    }
+    pc = wave->pc;
     jit_find_access(engine->dispatch->code->jit, fault->instruction, &pc);
     wave->unwritten = NULL;
-    wave_fail(wave, pc,
-              memory_fault(gpu_address_of(&engine->spans, fault->address),
-                           fault->is_write ? MEMORY_WRITE : MEMORY_READ));
+    wave_fail(wave, pc, memory_fault(address, fault->is_write ? MEMORY_WRITE : MEMORY_READ));
     report_failure(engine, wave);
+}
+
+/* Accounts for the waves that have ended in the registers of wave number first. Returns which it
+ * now is. */
+static unsigned count_chained_waves(struct workgroup *workgroup, struct wave *wave, unsigned first)
+{
+    unsigned index = wave->scalar[LAUNCH_WAVE_INDEX];
+    wave->next_wave = NULL;
+    if (index == first)
+        return index;
+    for (unsigned i = first; i < index; i++)
+        workgroup->waves[i] = NULL;
+    workgroup->waves[index] = wave;
+    workgroup->started_waves = index + 1;
+    workgroup->live_waves -= index - first;
+    release_barrier_if_full(workgroup);
+    return index;
 }
 
 static void run_wave(struct engine *engine, struct wave *wave)
@@ -98,6 +121,7 @@ enum progress engine_run_workgroup(struct engine *engine, struct workgroup *work
                 continue;
             wave->awaited_phase = NULL;
             run_wave(engine, wave);
+            i = count_chained_waves(workgroup, wave, i);
             ran = true;
             if (wave->state == WAVE_ENDED) {
                 engine_retire_wave(engine, wave);

@@ -6,16 +6,16 @@
 
 bool copy_memory(struct wave *wave, struct site site, uint64_t address, void *bytes, size_t size)
 {
+    bool writes = site.use == SITE_WRITES;
     for (uint8_t *next = bytes; size;) {
         const struct memory_span *span = find_span(wave->spans, site, address);
         if (!span) {
-            wave_fail(wave, wave->pc,
-                      memory_fault(address, site.writes ? MEMORY_WRITE : MEMORY_READ));
+            wave_fail(wave, wave->pc, memory_fault(address, writes ? MEMORY_WRITE : MEMORY_READ));
             return false;
         }
         uint8_t *host = span->host + (address - span->start);
         size_t part = min_u64(size, span->size - (address - span->start));
-        uint8_t *to = site.writes ? host : next, *from = site.writes ? next : host;
+        uint8_t *to = writes ? host : next, *from = writes ? next : host;
         /* With a constant size it is one move, so that an atomic load or store cannot tear. */
         if (part == sizeof(uint64_t))
             memcpy(to, from, sizeof(uint64_t));

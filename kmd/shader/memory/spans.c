@@ -35,27 +35,35 @@ const struct memory_span *search_spans(struct span_cache *cache, uint64_t addres
     return kept;
 }
 
-const struct memory_span *fill_site(struct span_cache *cache, struct site site, uint64_t address)
+const struct memory_span *search_spans_for(struct span_cache *cache, uint64_t address,
+                                           enum site_use use)
 {
     const struct memory_span *span =
-        search_spans(cache, address, site.writes ? MEMORY_WRITE : MEMORY_READ);
+        search_spans(cache, address, use == SITE_WRITES ? MEMORY_WRITE : MEMORY_READ);
+    return span && (span->is_solid || use != SITE_READS_AROUND) ? span : NULL;
+}
+
+const struct memory_span *fill_site(struct span_cache *cache, struct site site, uint64_t address)
+{
+    const struct memory_span *span = search_spans_for(cache, address, site.use);
     if (!span)
         return NULL;
-    struct memory_span *kept = &cache->sites[site.writes][site.number];
+    struct memory_span *kept = &cache->sites[site.use][site.number];
     if (kept->size == 0)
-        cache->filled[cache->filled_count++] = (uint16_t)(site.writes * SPAN_SITES + site.number);
+        cache->filled[cache->filled_count++] = (uint16_t)(site.use * SPAN_SITES + site.number);
     *kept = *span;
     return kept;
 }
 
-uint64_t gpu_address_of(const struct span_cache *cache, uintptr_t host)
+bool find_gpu_address(const struct span_cache *cache, uintptr_t host, uint64_t *address)
 {
     for (unsigned i = 0; i < cache->filled_count; i++) {
         const struct memory_span *span = filled_span(cache, i);
+        *address = span->start + (host - (uintptr_t)span->host);
         if (host - (uintptr_t)span->host < span->size)
-            return span->start + (host - (uintptr_t)span->host);
+            return true;
     }
-    return host;
+    return false;
 }
 
 struct shader_result memory_fault(uint64_t address, enum memory_access access)

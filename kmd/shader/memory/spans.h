@@ -9,28 +9,39 @@
 enum {
     RECENT_SPANS = 64,
     SPAN_SITES = 512,
+    HISTORY_WAVES = 32,
+};
+
+enum site_use {
+    SITE_READS,
+    SITE_WRITES,
+    SITE_READS_AROUND, /* whole vectors, beyond what the lanes name */
+    SITE_USES
 };
 
 /* An access's place in a span cache. */
 struct site {
     uint16_t number;
-    uint16_t writes; /* zero or one */
+    uint16_t use; /* enum site_use */
 };
 
 /*
  * Each access in the code has a site, which holds the span that served it last. Sites are shared
- * once there are more accesses than that, so reads and writes have tables of their own.
+ * once there are more accesses than that, so each use has a table of its own.
  */
 struct span_cache {
-    struct memory_span sites[2][SPAN_SITES];
+    struct memory_span sites[SITE_USES][SPAN_SITES];
     struct shader_memory *memory;
     uint64_t generation;
     uint64_t missed_address; /* these two are how machine code asks for a site to be filled */
     struct site missed_site;
     struct memory_span recent[RECENT_SPANS];
     unsigned recent_count; /* that were ever added */
-    uint16_t filled[2 * SPAN_SITES];
+    uint16_t filled[SITE_USES * SPAN_SITES];
     unsigned filled_count;
+    /* The low word of where each wave of a workgroup last went, from which machine code foresees
+     * the next. */
+    uint32_t last_pointers[SPAN_SITES][HISTORY_WAVES];
 };
 
 void span_cache_clear(struct span_cache *cache);
@@ -46,12 +57,16 @@ ALWAYS_INLINE void span_cache_refresh(struct span_cache *cache)
 const struct memory_span *search_spans(struct span_cache *cache, uint64_t address,
                                        enum memory_access access);
 
+/* The same, for what a site does. */
+const struct memory_span *search_spans_for(struct span_cache *cache, uint64_t address,
+                                           enum site_use use);
+
 /* The same, and the site remembers it. */
 const struct memory_span *fill_site(struct span_cache *cache, struct site site, uint64_t address);
 
 ALWAYS_INLINE const struct memory_span *span_at(const struct span_cache *cache, struct site site)
 {
-    return &cache->sites[site.writes][site.number];
+    return &cache->sites[site.use][site.number];
 }
 
 ALWAYS_INLINE const struct memory_span *find_span(struct span_cache *cache, struct site site,
@@ -69,8 +84,8 @@ ALWAYS_INLINE uint8_t *host_address(const struct memory_span *span, uint64_t add
     return span->host + (address - span->start);
 }
 
-/* The way back, for memory that the cache has given out. For any other, the same number. */
-uint64_t gpu_address_of(const struct span_cache *cache, uintptr_t host);
+/* The way back. False if the cache has given out no such memory. */
+bool find_gpu_address(const struct span_cache *cache, uintptr_t host, uint64_t *address);
 
 /* What an access to address fails with. */
 struct shader_result memory_fault(uint64_t address, enum memory_access access);

@@ -45,9 +45,10 @@ void code_cache_destroy(struct code_cache *cache)
     free(cache);
 }
 
-const struct code_cache_config *code_cache_config(const struct code_cache *cache)
+void code_cache_clear(struct code_cache *cache)
 {
-    return &cache->config;
+    code_arena_free(&cache->arena);
+    memset((void *)cache->buckets, 0, sizeof(cache->buckets));
 }
 
 size_t code_cache_size(struct code_cache *cache)

@@ -28,14 +28,15 @@ struct code_cache_config {
     /* Runs in the place of a block's first step, from its hot_after-th run on. It may be NULL. */
     step_function *when_hot;
     uint32_t hot_after;
-    struct jit *jit; /* for when_hot */
 };
 
 /* NULL if memory is short. */
 struct code_cache *code_cache_create(const struct code_cache_config *config);
 void code_cache_destroy(struct code_cache *cache);
 
-const struct code_cache_config *code_cache_config(const struct code_cache *cache);
+/* Forgets all blocks. No thread may be using it. */
+void code_cache_clear(struct code_cache *cache);
+
 size_t code_cache_size(struct code_cache *cache);
 
 /* Finds or translates a block, with start's IR first if key.start is set. NULL with failure filled

@@ -25,7 +25,7 @@ struct step *run_gather_lanes(struct wave *wave, struct step *step)
     }
     uint64_t written =
         active & op->gather.writable & (op->gather.zero_if_missing ? UINT64_MAX : found);
-    set_scalar_pair(wave, op->flags_out.index, written);
+    write_flags(wave, op, written);
     return next_step(wave, step);
 }
 

@@ -23,8 +23,9 @@ static bool copy_location(struct wave *wave, struct step *step, struct location 
         return true;
     if (location.kind != LOCATION_LDS)
         return copy_memory(wave, step->site, location.address, bytes, size);
+    bool writes = step->site.use == SITE_WRITES;
     uint8_t *lds = wave->lds + location.address;
-    memcpy(step->site.writes ? lds : bytes, step->site.writes ? bytes : lds, size);
+    memcpy(writes ? lds : bytes, writes ? bytes : lds, size);
     return true;
 }
 

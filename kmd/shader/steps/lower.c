@@ -118,8 +118,9 @@ size_t lower_to_steps(struct lowering *lowering, const struct ir_op *ops, size_t
             continue;
         struct step *step = add_step(&out, run ? run : next_step, *op);
         if (steps && is_access(op))
-            step->site = (struct site){(uint16_t)(lowering->next_site++ % SPAN_SITES),
-                                       op->access.transfer >= TRANSFER_STORE};
+            step->site =
+                (struct site){(uint16_t)(lowering->next_site++ % SPAN_SITES),
+                              op->access.transfer >= TRANSFER_STORE ? SITE_WRITES : SITE_READS};
     }
     return out.count;
 }

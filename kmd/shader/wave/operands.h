@@ -59,3 +59,9 @@ ALWAYS_INLINE bool has_all_lanes(const struct wave *wave, const struct ir_op *op
     const uint32_t *mask = &wave->scalar[op->mask.index];
     return (mask[0] & mask[wave->lanes / MAX_LANES]) == UINT32_MAX;
 }
+
+ALWAYS_INLINE void write_flags(struct wave *wave, const struct ir_op *op, uint64_t flags)
+{
+    for (unsigned word = 0; word < op->flags_out.words; word++)
+        wave->scalar[op->flags_out.index + word] = (uint32_t)(flags >> 32 * word);
+}

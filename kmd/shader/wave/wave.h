@@ -14,6 +14,16 @@ enum wave_state {
     WAVE_FAILED,
 };
 
+/*
+ * When machine code ends a wave, it can make the same registers the workgroup's next wave, and go
+ * on. The scheduler learns of that from LAUNCH_WAVE_INDEX.
+ */
+struct next_wave {
+    uint32_t words[LAUNCH_WORKGROUP_ID - LAUNCH_EXEC]; /* its LAUNCH_* words from LAUNCH_EXEC on */
+    const struct entry *entry;
+    const struct next_wave *next; /* or NULL */
+};
+
 struct wave {
     uint32_t scalar[SCALAR_COUNT];
     int64_t fuel; /* instructions left in its time slice */
@@ -22,6 +32,8 @@ struct wave {
     uint32_t lanes;
     struct workgroup *workgroup;
     const struct affine_rows *unwritten; /* see affine_rows.h; or NULL */
+
+    const struct next_wave *next_wave; /* or NULL */
 
     enum wave_state state;
     unsigned barrier_phase; /* of its workgroup, when it last arrived there */
@@ -38,6 +50,7 @@ struct wave {
     /* What the thread that runs it lends it. */
     struct span_cache *spans;
     struct code_cache *code;
+    struct jit *jit;
     struct device *device;
     const struct shader_launch *launch;
 

@@ -68,14 +68,6 @@ ALWAYS_INLINE void write_pair(struct half half, size_t i, struct pair value)
 #define WRITE_PAIR write_pair
 #define WRITE_F64(half, i, value) (half).doubles[i] = (double)(value)
 
-/* They are zero outside the mask. */
-ALWAYS_INLINE void write_flags(struct wave *wave, const struct ir_op *op, uint64_t flags)
-{
-    flags = (op->lanes.inverts_flags ? ~flags : flags) & active_lanes(wave, op);
-    for (unsigned word = 0; word < op->flags_out.words; word++)
-        wave->scalar[op->flags_out.index + word] = (uint32_t)(flags >> 32 * word);
-}
-
 /* Finishes a step that left a partial result. */
 __attribute__((noinline)) static struct step *merge(struct wave *wave, struct step *step,
                                                     uint64_t active)
@@ -136,9 +128,9 @@ __attribute__((noinline)) static struct step *merge(struct wave *wave, struct st
                 flags_out |= (uint64_t)pack_flags(flags) << first;                                 \
             first += HALF_LANES;                                                                   \
         } while (first < lanes);                                                                   \
-        uint64_t active = whole ? 0 : active_lanes(wave, op); /* the flags may replace it */       \
+        uint64_t active = active_lanes(wave, op); /* the flags may replace it */                   \
         if (has_flag)                                                                              \
-            write_flags(wave, op, flags_out);                                                      \
+            write_flags(wave, op, (op->lanes.inverts_flags ? ~flags_out : flags_out) & active);    \
         return likely(whole) ? next_step(wave, step) : merge(wave, step, active);                  \
     }
 #include "kmd/shader/ir/operations/lanes.inc"
