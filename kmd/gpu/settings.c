@@ -70,5 +70,6 @@ static bool read_faults(struct settings *settings)
 bool settings_read(struct settings *settings)
 {
     return read_threads(settings) && read_kernels(settings) && read_vector_width(settings) &&
-           read_faults(settings) && read_count("KMD_FUSE_AFTER", UINT32_MAX, &settings->fuse_after);
+           read_faults(settings) &&
+           read_count("KMD_FUSE_AFTER", UINT32_MAX, &settings->compile_after);
 }

@@ -7,7 +7,7 @@
 struct settings {
     unsigned threads;          /* KMD_THREADS */
     enum lane_width max_width; /* KMD_VECTOR_WIDTH */
-    uint32_t fuse_after;       /* KMD_FUSE_AFTER */
+    uint32_t compile_after;    /* KMD_FUSE_AFTER */
     bool skip_kernels;         /* KMD_KERNELS */
     struct faults faults;      /* KMD_FAULTS */
 };

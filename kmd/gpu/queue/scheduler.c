@@ -204,7 +204,7 @@ static int start_core(struct scheduler *scheduler, struct vm *vm)
             .counter_khz = gpu->gpu_counter_khz,
             .memory = &vm->memory,
             .pool = scheduler->pool,
-            .compile_after = scheduler->settings->fuse_after,
+            .compile_after = scheduler->settings->compile_after,
             .max_width = scheduler->settings->max_width,
         });
     }
