@@ -28,8 +28,9 @@ def test_no_litmus_test_has_a_forbidden_outcome(gpu: str) -> None:
     assert run(gpu, "litmus").stdout == ""
 
 
-def test_all_waves_read_lds_before_one_overwrites_it(gpu: str) -> None:
-    run(gpu, "lds")
+@pytest.mark.parametrize("memory", ["lds", "global"])
+def test_all_waves_read_a_word_before_one_overwrites_it(gpu: str, memory: str) -> None:
+    run(gpu, memory)
 
 
 def test_a_chain_of_workgroups_ends_with_more_threads_than_cores(gpu: str) -> None:

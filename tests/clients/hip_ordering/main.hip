@@ -8,12 +8,13 @@
 int main(int argc, char **argv)
 {
     const std::string_view name = argc == 2 ? argv[1] : "";
-    const auto run = name == "litmus"  ? litmus_tests
-                     : name == "lds"   ? waves_in_step
-                     : name == "chain" ? chain
-                                       : nullptr;
+    const auto run = name == "litmus"   ? litmus_tests
+                     : name == "lds"    ? waves_in_step<true>
+                     : name == "global" ? waves_in_step<false>
+                     : name == "chain"  ? chain
+                                        : nullptr;
     if (!run) {
-        fprintf(stderr, "usage: %s litmus|lds|chain\n", argv[0]);
+        fprintf(stderr, "usage: %s litmus|lds|global|chain\n", argv[0]);
         return 2;
     }
     run();

@@ -1,6 +1,6 @@
-// Every wave reads a word of LDS, and one thread overwrites it with no barrier between. That is a
-// race, but a card's waves leave a barrier together, and so they all read the old value.
-// rocSOLVER's Cholesky factorisation depends on it.
+// Every wave reads a word, and one thread overwrites it with no barrier between. That is a race,
+// but a card's waves leave a barrier together, and so they all read the old value. rocSOLVER
+// depends on it in its Cholesky factorisation, with a word of LDS.
 #pragma once
 
 #include "../hip/cases.hpp"
@@ -8,11 +8,12 @@
 constexpr unsigned MOST_STEPS = 8;
 
 // With a stride of 0 every step overwrites the same word.
-template <bool ONLY_WRITER_COMPUTES>
-__global__ void read_then_overwrite(uint32_t *results, unsigned writer, unsigned steps,
-                                    unsigned stride)
+template <bool IN_LDS, bool ONLY_WRITER_COMPUTES>
+__global__ void read_then_overwrite(uint32_t *results, uint32_t *global_words, unsigned writer,
+                                    unsigned steps, unsigned stride)
 {
-    __shared__ uint32_t words[MOST_STEPS];
+    __shared__ uint32_t lds_words[MOST_STEPS];
+    uint32_t *words = IN_LDS ? lds_words : &global_words[blockIdx.x * MOST_STEPS];
     if (threadIdx.x < MOST_STEPS)
         words[threadIdx.x] = blockIdx.x + threadIdx.x;
     __syncthreads();
@@ -33,12 +34,13 @@ __global__ void read_then_overwrite(uint32_t *results, unsigned writer, unsigned
     results[thread_index()] = sum;
 }
 
-template <bool ONLY_WRITER_COMPUTES>
+template <bool IN_LDS, bool ONLY_WRITER_COMPUTES>
 void check_overwriting(unsigned threads, unsigned writer, unsigned steps, unsigned stride)
 {
     constexpr unsigned blocks = 3;
-    const Buffer<uint32_t> results(blocks * threads);
-    read_then_overwrite<ONLY_WRITER_COMPUTES><<<blocks, threads>>>(results, writer, steps, stride);
+    const Buffer<uint32_t> results(blocks * threads), words(blocks * MOST_STEPS);
+    read_then_overwrite<IN_LDS, ONLY_WRITER_COMPUTES>
+        <<<blocks, threads>>>(results, words, writer, steps, stride);
     const std::vector<uint32_t> found = results.read();
     for (unsigned block = 0; block < blocks; block++) {
         uint32_t sum = 0, word = block;
@@ -54,11 +56,12 @@ void check_overwriting(unsigned threads, unsigned writer, unsigned steps, unsign
     }
 }
 
-inline void waves_in_step()
+template <bool IN_LDS> void waves_in_step()
 {
     for (const unsigned threads : {128U, 1024U}) {
         for (const unsigned writer : {0U, threads / 2, threads - 1}) {
-            for (const auto check : {check_overwriting<false>, check_overwriting<true>}) {
+            for (const auto check :
+                 {check_overwriting<IN_LDS, false>, check_overwriting<IN_LDS, true>}) {
                 check(threads, writer, 1, 0);
                 check(threads, writer, MOST_STEPS, 0);
                 check(threads, writer, MOST_STEPS, 1);
