@@ -26,9 +26,11 @@ enum {
     SCALAR_SCC = 128,          /* zero or one; the word after it is zero */
     SCALAR_SCRATCH_BASE = 130, /* a pair; GFX9 has it in CODE_FLAT_SCRATCH instead */
     SCALAR_MODE = 132,
-    /* These two keep a workgroup's waves together: see wave/lockstep.h. */
-    SCALAR_HAS_READ_LDS = 134,
+    /* These four keep a workgroup's waves together: see wave/lockstep.h. */
+    SCALAR_HAS_READ_MEMORY = 134,
+    SCALAR_HAS_READ_LDS,
     SCALAR_HORIZON,
+    SCALAR_IS_ALONE,
 
     SCALAR_ONES,                   /* a read-only pair: the mask of all lanes */
     SCALAR_ZERO = SCALAR_ONES + 2, /* four read-only words */

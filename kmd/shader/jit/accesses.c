@@ -1,4 +1,5 @@
 /* The loads and stores of a trace. */
+#include "kmd/shader/jit/lockstep.h"
 #include "kmd/shader/jit/operations.h"
 #include "kmd/shader/jit/pointers.h"
 #include "kmd/shader/memory/addressing.h"
@@ -261,39 +262,13 @@ static void transfer_in_buffer(struct trace *trace, const struct ir_op *op,
     transfer(trace, op, addresses, mask, op->access.size, 0);
 }
 
-/*
- * As lockstep_allows. The trace's loads share one guard, which is added at its end. A refusal is
- * guarded too, as the wave comes back to this instruction.
- */
-static bool keeps_turn(struct trace *trace, const struct ir_op *op)
-{
-    struct graph *graph = &trace->graph;
-    if (op->access.transfer == TRANSFER_STORE) {
-        node_id has_read = read_scalar(trace, SCALAR_HAS_READ_LDS).node;
-        return fix_to_sample(graph, has_read) && !sample_word(graph, has_read);
-    }
-    struct value is_beyond = value_apply_to(graph, PRIMITIVE_below,
-                                            read_scalar(trace, SCALAR_HORIZON), (uint32_t)op->pc);
-    if (sample_word(graph, is_beyond.node)) {
-        fix_to_sample(graph, is_beyond.node);
-        return false;
-    }
-    trace->last_lds_load = (uint32_t)max_u64(trace->last_lds_load, (uint32_t)op->pc);
-    write_scalar(trace, SCALAR_HAS_READ_LDS, value_constant(graph, true));
-    return true;
-}
-
 void trace_access(struct trace *trace, const struct ir_op *op)
 {
     struct graph *graph = &trace->graph;
     struct lane_mask mask = read_mask(trace, op->mask.index);
     enum space space = op->access.space;
-    if (mask_is(graph, mask, 0))
+    if (mask_is(graph, mask, 0) || !keeps_turn(trace, op))
         return;
-    if (space == SPACE_LDS && !keeps_turn(trace, op)) {
-        give_up(trace, OUTCOME_NEEDS_TURN_END);
-        return;
-    }
     struct value zero = value_constant(graph, 0);
     struct lane_addresses addresses = {{zero, zero},
                                        source_value(trace, op, ACCESS_ADDRESS, 0),
@@ -332,6 +307,7 @@ void trace_scalar_access(struct trace *trace, const struct ir_op *op)
         graph, PRIMITIVE_equal, value_apply_to(graph, PRIMITIVE_and, both, low_bits), 0);
     if (access->space != SPACE_GLOBAL || (uint32_t)access->offset & low_bits)
         give_up(trace, OUTCOME_NEEDS_STEPS);
-    else if (require_not(trace, value_apply_to(graph, PRIMITIVE_xor, is_aligned, UINT32_MAX)))
+    else if (keeps_turn(trace, op) &&
+             require_not(trace, value_apply_to(graph, PRIMITIVE_xor, is_aligned, UINT32_MAX)))
         transfer(trace, op, addresses, (struct lane_mask){{ones, ones}}, access->size, 0);
 }

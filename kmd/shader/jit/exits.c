@@ -119,7 +119,7 @@ static void commit_row(struct trace *trace, const struct destination destination
 static bool is_always_live(unsigned index)
 {
     return index == CODE_EXEC || index == CODE_EXEC + 1 || index == SCALAR_MODE ||
-           index == SCALAR_HAS_READ_LDS;
+           index == SCALAR_HAS_READ_MEMORY || index == SCALAR_HAS_READ_LDS;
 }
 
 bool finish_trace(struct trace *trace, const struct destination destinations[], unsigned count)

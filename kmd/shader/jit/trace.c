@@ -1,7 +1,7 @@
 /* Follows a wave's path through blocks. */
 #include "kmd/shader/jit/exits.h"
+#include "kmd/shader/jit/lockstep.h"
 #include "kmd/shader/jit/operations.h"
-#include "kmd/shader/wave/lockstep.h"
 
 enum {
     MAX_TRACE_BLOCKS = 32,
@@ -103,17 +103,9 @@ static void end_with_steps(struct walk *walk)
     destination->position = (struct position){end < block->step_count ? block : NULL, end};
 }
 
-static struct step *end_turn_if_due(struct wave *wave, struct step *step)
-{
-    return lockstep_allows(wave, &step->op) ? next_step(wave, step)
-                                            : pause_wave(wave, WAVE_READY, step);
-}
-
 static void end_turn(struct walk *walk, const struct ir_op *access)
 {
-    walk->turn_end =
-        (struct step){.run = end_turn_if_due,
-                      .op = {.pc = access->pc, .count = access->count, .access = access->access}};
+    walk->turn_end = turn_end_step(access);
     struct destination *destination = end_here(walk);
     destination->steps = &walk->turn_end;
     destination->step_count = 1;
@@ -257,7 +249,7 @@ bool make_trace(struct trace *trace, const struct entry *entry, enum boldness bo
     trace->store_count = trace->commit_count = trace->span_pointers = trace->staged_loads = 0;
     trace->stores_so_far[0] = trace->stores_so_far[1] = 0;
     trace->condition = 0;
-    trace->last_lds_load = 0;
+    trace->last_load = 0;
 
     struct walk walk = {.trace = trace};
     enter(&walk, entry->position);
@@ -272,8 +264,7 @@ bool make_trace(struct trace *trace, const struct entry *entry, enum boldness bo
         else
             take_instruction(&walk);
     }
-    require_not(trace, value_apply_to(graph, PRIMITIVE_below, read_scalar(trace, SCALAR_HORIZON),
-                                      trace->last_lds_load));
+    guard_horizon(trace);
     return !walk.is_out_of_memory &&
            finish_trace(trace, walk.destinations, walk.destination_count) && !graph->is_full;
 }

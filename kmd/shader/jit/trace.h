@@ -78,7 +78,7 @@ struct trace {
     const struct live_set *live_after;
     uint16_t stores_so_far[2]; /* to memory, and to LDS */
     unsigned span_pointers, staged_loads;
-    uint32_t last_lds_load; /* the greatest of their addresses, as lockstep.h counts them */
+    uint32_t last_load; /* the greatest of their addresses, as lockstep.h counts them */
 
     struct live_set live[2 * MAX_BLOCK_OPS + 1]; /* before each step of the block at hand */
     struct graph graph;

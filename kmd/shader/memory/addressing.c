@@ -56,17 +56,9 @@ struct buffer_view open_buffer(const struct wave *wave, const struct ir_op *op)
                        scalar_source_word(wave, op, ACCESS_SCALAR_OFFSET), op->access.has_index);
 }
 
-/* A flat address is in LDS or scratch if its upper half is that aperture's. */
 static enum space space_of(const struct wave *wave, const struct access *access, uint32_t upper)
 {
-    if (access->space != SPACE_FLAT)
-        return access->space;
-    const struct shader_launch *launch = wave->launch;
-    if (launch->shared_aperture && upper == launch->shared_aperture >> 32)
-        return SPACE_LDS;
-    if (launch->private_aperture && upper == launch->private_aperture >> 32)
-        return SPACE_SCRATCH;
-    return SPACE_GLOBAL;
+    return access->space == SPACE_FLAT ? space_of_flat_address(wave->launch, upper) : access->space;
 }
 
 static struct window buffer_window(struct wave *wave, const struct ir_op *op, struct site site,

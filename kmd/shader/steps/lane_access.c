@@ -221,7 +221,8 @@ ALWAYS_INLINE bool update_lanes(struct wave *wave, struct step *step, uint64_t l
 struct step *run_atomic(struct wave *wave, struct step *step)
 {
     uint64_t lanes = active_lanes(wave, &step->op);
-    wave->pc = step->op.pc;
+    if (!begin_access(wave, step))
+        return pause_wave(wave, WAVE_READY, step);
     if (lanes && !(step->op.access.size == 8 ? update_lanes(wave, step, lanes, 8)
                                              : update_lanes(wave, step, lanes, 4)))
         return NULL;

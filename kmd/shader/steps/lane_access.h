@@ -5,6 +5,14 @@
 
 #include "kmd/shader/memory/addressing.h"
 #include "kmd/shader/steps/step.h"
+#include "kmd/shader/wave/lockstep.h"
+
+/* False if the wave must first give up its turn. */
+ALWAYS_INLINE bool begin_access(struct wave *wave, const struct step *step)
+{
+    wave->pc = step->op.pc;
+    return likely(lockstep_allows(wave, &step->op));
+}
 
 /* Does step's load or store for these lanes, and goes on. */
 struct step *transfer_lanes(struct wave *wave, struct step *step, uint64_t lanes);

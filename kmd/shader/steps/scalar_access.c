@@ -4,6 +4,7 @@
 #include "kmd/shader/ir/atomics.h"
 #include "kmd/shader/memory/copy.h"
 #include "kmd/shader/steps/functions.h"
+#include "kmd/shader/wave/lockstep.h"
 
 static uint64_t offset_of(const struct wave *wave, const struct ir_op *op)
 {
@@ -64,6 +65,9 @@ static bool access_memory(struct wave *wave, const struct step *step)
 
 __attribute__((noinline)) static struct step *any_access(struct wave *wave, struct step *step)
 {
+    if (step->op.access.transfer < TRANSFER_STORE &&
+        !lockstep_allows_load(wave, step->op.pc, false))
+        return pause_wave(wave, WAVE_READY, step);
     return access_memory(wave, step) ? next_step(wave, step) : NULL;
 }
 
@@ -74,7 +78,8 @@ static struct step *load_words(struct wave *wave, struct step *step)
     const struct memory_span *span = span_at(wave->spans, step->site);
     uint64_t address = scalar_source_pair(wave, op, ACCESS_BASE) + offset_of(wave, op);
     uint64_t into = (address & ~(uint64_t)3) - span->start;
-    if (unlikely(into >= span->size || span->size - into < op->access.size))
+    if (unlikely(into >= span->size || span->size - into < op->access.size ||
+                 !lockstep_allows_load(wave, op->pc, false)))
         return any_access(wave, step);
     wave->pc = op->pc;
     memcpy(&wave->scalar[op->dst.index], span->host + into, op->access.size);

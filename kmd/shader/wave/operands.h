@@ -65,3 +65,13 @@ ALWAYS_INLINE void write_flags(struct wave *wave, const struct ir_op *op, uint64
     for (unsigned word = 0; word < op->flags_out.words; word++)
         wave->scalar[op->flags_out.index + word] = (uint32_t)(flags >> 32 * word);
 }
+
+/* A flat address is in LDS or scratch if its upper half is that aperture's. */
+static inline enum space space_of_flat_address(const struct shader_launch *launch, uint32_t upper)
+{
+    if (launch->shared_aperture && upper == launch->shared_aperture >> 32)
+        return SPACE_LDS;
+    if (launch->private_aperture && upper == launch->private_aperture >> 32)
+        return SPACE_SCRATCH;
+    return SPACE_GLOBAL;
+}

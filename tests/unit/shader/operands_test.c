@@ -123,7 +123,7 @@ static void check_step(struct step steps[2], const char *name)
     copy_operand(before, wave, op->dst);
     copy_operand(before, wave, op->flags_out);
     /* Lockstep's words and the sink have no meaning in the IR. */
-    copy_operand(before, wave, in_scalars(SCALAR_HAS_READ_LDS, 2));
+    copy_operand(before, wave, in_scalars(SCALAR_HAS_READ_MEMORY, 4));
     copy_operand(before, wave, in_scalars(SCALAR_SINK, SCALAR_TEMPORARY - SCALAR_SINK));
     if (memcmp(before->scalar, wave->scalar, sizeof(wave->scalar)) != 0 ||
         memcmp(before->vector, wave->vector, rows_size) != 0)

@@ -83,8 +83,10 @@ static void end_wave(struct machine_code *code)
             .m = in_wave(code, offsetof(struct wave, scalar[LAUNCH_EXEC]) + done),
             .is_64_bit = true);
     }
-    X86(code, MOV_IMMEDIATE, .m = in_wave(code, offsetof(struct wave, scalar[SCALAR_HAS_READ_LDS])),
-        .immediate = false);
+    _Static_assert(SCALAR_HAS_READ_LDS == SCALAR_HAS_READ_MEMORY + 1, "one move clears both");
+    X86(code, MOV_IMMEDIATE,
+        .m = in_wave(code, offsetof(struct wave, scalar[SCALAR_HAS_READ_MEMORY])), .immediate = 0,
+        .is_64_bit = true);
     X86(code, MOV, .r = RAX, .m = x86_memory(RDX, offsetof(struct next_wave, next)),
         .is_64_bit = true);
     X86(code, MOV_STORE, .r = RAX, .m = next, .is_64_bit = true);

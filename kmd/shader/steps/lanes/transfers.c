@@ -1,7 +1,6 @@
 /* Loads and stores whose lanes fall in one window, which is checked once for the wave. */
 #include "kmd/shader/steps/lane_access.h"
 #include "kmd/shader/steps/lanes/simd.h"
-#include "kmd/shader/wave/lockstep.h"
 
 enum {
     GROUP_LANES = 16,
@@ -261,14 +260,6 @@ ALWAYS_INLINE struct step *move_in_window(struct wave *wave, struct step *step, 
     return likely(!active) ? next_step(wave, step) : transfer_lanes(wave, step, active);
 }
 
-/* False if the wave must first give up its turn. */
-ALWAYS_INLINE bool begin_access(struct wave *wave, const struct step *step, struct kind kind)
-{
-    wave->pc = step->op.pc;
-    return !kind.in_lds || !active_lanes(wave, &step->op) ||
-           likely(lockstep_allows(wave, &step->op));
-}
-
 /* clang-format off */
 #define FOR_EACH_TRANSFER(X) \
     X(LOAD, 1) X(LOAD, 2) X(LOAD, 4) X(LOAD, 8) X(LOAD, 12) X(LOAD, 16) \
@@ -290,7 +281,7 @@ ALWAYS_INLINE bool begin_access(struct wave *wave, const struct step *step, stru
     }                                                                                              \
     static struct step *name##_32(struct wave *wave, struct step *step)                            \
     {                                                                                              \
-        if (!begin_access(wave, step, __VA_ARGS__))                                                \
+        if (!begin_access(wave, step))                                                             \
             return pause_wave(wave, WAVE_READY, step);                                             \
         return move_whole_wave(wave, step, __VA_ARGS__, HALF_LANES)                                \
                    ? next_step(wave, step)                                                         \
@@ -298,7 +289,7 @@ ALWAYS_INLINE bool begin_access(struct wave *wave, const struct step *step, stru
     }                                                                                              \
     static struct step *name##_64(struct wave *wave, struct step *step)                            \
     {                                                                                              \
-        if (!begin_access(wave, step, __VA_ARGS__))                                                \
+        if (!begin_access(wave, step))                                                             \
             return pause_wave(wave, WAVE_READY, step);                                             \
         return move_whole_wave(wave, step, __VA_ARGS__, MAX_LANES) ? next_step(wave, step)         \
                                                                    : name##_in_groups(wave, step); \
