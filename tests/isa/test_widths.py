@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from executor import WAYS, host_ways
 
-FLAGS = {1: set(), 2: {"avx2", "fma", "bmi2"}, 3: {"avx512vl", "avx512bw", "avx512dq"}}
+FLAGS = {1: set[str](), 2: {"avx2", "fma", "bmi2"}, 3: {"avx512vl", "avx512bw", "avx512dq"}}
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -75,8 +75,10 @@ static struct place give_register(struct allocator *a, value_id id, unsigned num
     enum register_class register_class = a->program->homes[id].register_class;
     value_id holder = a->holders[register_class][number];
     struct place *home = &a->program->homes[holder];
-    if (holder && home->kind == PLACE_NONE)
-        move(a, *home = take_slot(a, register_class), place_of(a, holder));
+    if (holder && home->kind == PLACE_NONE) {
+        *home = take_slot(a, register_class);
+        move(a, *home, place_of(a, holder));
+    }
     leave_register(a, holder);
     a->holders[register_class][number] = id;
     a->values[id].in_register = (uint8_t)(number + 1);
@@ -110,9 +112,12 @@ static void displace(struct allocator *a, int32_t offset)
         struct place *home = &a->program->homes[id];
         if (home->kind != PLACE_WAVE || home->offset != offset || !a->values[id].next_use)
             continue;
-        if (!a->values[id].in_register)
-            move(a, give_register(a, id, choose_register(a, home->register_class)), *home);
-        a->locked[home->register_class] |= 1U << (a->values[id].in_register - 1);
+        struct place place = place_of(a, id);
+        if (place.kind != PLACE_REGISTER) {
+            place = give_register(a, id, choose_register(a, home->register_class));
+            move(a, place, *home);
+        }
+        a->locked[home->register_class] |= 1U << place.number;
         home->kind = PLACE_NONE;
     }
 }

@@ -86,8 +86,10 @@ unsigned graph_pattern(struct graph *graph, const uint32_t offsets[MAX_LANES])
         uint16_t *bucket = &graph->pattern_buckets[i % ARRAY_SIZE(graph->pattern_buckets)];
         if (*bucket && memcmp(&graph->patterns[*bucket], &pattern, sizeof(pattern)) != 0)
             continue;
-        if (!*bucket && graph->pattern_count < MAX_PATTERNS)
-            graph->patterns[ *bucket = (uint16_t)graph->pattern_count++] = pattern;
+        if (!*bucket && graph->pattern_count < MAX_PATTERNS) {
+            *bucket = (uint16_t)graph->pattern_count++;
+            graph->patterns[*bucket] = pattern;
+        }
         graph->is_full |= !*bucket;
         return *bucket;
     }
@@ -119,10 +121,11 @@ node_id graph_affine(struct graph *graph, node_id base, unsigned pattern)
 node_id graph_affine_like(struct graph *graph, node_id first, const uint32_t words[MAX_LANES])
 {
     int32_t least = 0;
-    uint32_t offsets[MAX_LANES];
-    for (unsigned lane = 0; lane < graph->lanes; lane++)
-        least =
-            (int32_t)(words[lane] - words[0]) < least ? (int32_t)(words[lane] - words[0]) : least;
+    uint32_t offsets[MAX_LANES] = {0};
+    for (unsigned lane = 0; lane < graph->lanes; lane++) {
+        int32_t distance = (int32_t)(words[lane] - words[0]);
+        least = distance < least ? distance : least;
+    }
     for (unsigned lane = 0; lane < graph->lanes; lane++)
         offsets[lane] = words[lane] - words[0] - (uint32_t)least;
     return graph_affine(graph, graph_apply_to(graph, PRIMITIVE_add, first, (uint32_t)least),

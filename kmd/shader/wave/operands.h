@@ -62,8 +62,8 @@ ALWAYS_INLINE bool has_all_lanes(const struct wave *wave, const struct ir_op *op
 
 ALWAYS_INLINE void write_flags(struct wave *wave, const struct ir_op *op, uint64_t flags)
 {
-    for (unsigned word = 0; word < op->flags_out.words; word++)
-        wave->scalar[op->flags_out.index + word] = (uint32_t)(flags >> 32 * word);
+    for (unsigned word = 0; word < op->flags_out.words; word++, flags >>= 32)
+        wave->scalar[op->flags_out.index + word] = (uint32_t)flags;
 }
 
 /* A flat address is in LDS or scratch if its upper half is that aperture's. */

@@ -147,7 +147,8 @@ static void a_stopped_dispatch_shows_its_waves_and_goes_on(void **state)
     for (unsigned way = 0; way < 4; way++) {
         struct gpu gpu;
         open_gpu(&gpu, way % 2 ? 3 : 1, way / 2 ? 10 : UINT32_MAX, NULL);
-        gpu.launch.stop = &(atomic_bool){true};
+        atomic_bool stop = true;
+        gpu.launch.stop = &stop;
         struct shader_dispatch *dispatch = shader_dispatch_create(gpu.core, &gpu.launch);
         struct shader_result result;
         unsigned waves_seen = 0;

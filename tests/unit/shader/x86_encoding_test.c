@@ -45,6 +45,7 @@ struct sample {
 static struct machine_code *begin(struct sample *sample, const struct backend *backend)
 {
     uint8_t *start = sample->bytes + sizeof(sample->bytes) / 2;
+    memset(sample, 0, sizeof(*sample));
     sample->code = (struct machine_code){
         sample->bytes,     start, start, start, sample->bytes + sizeof(sample->bytes),
         .backend = backend};
