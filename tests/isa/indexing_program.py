@@ -111,7 +111,10 @@ class Writer:
     def data_arithmetic(self) -> None:
         name = self.rng.choice([self.add, "v_xor_b32", "v_mul_u32_u24", self.sub])
         to = f"v{self.rng.choice(DATA)}" if self.rng.random() < 0.9 else self.index()
-        self.emit(f"{name} {to}, {self.any_row()}, {self.any_row()}")
+        if self.rng.random() < 0.15:
+            self.emit(f"v_perm_b32 {to}, {self.any_row()}, {self.any_row()}, {self.uniform()}")
+        else:
+            self.emit(f"{name} {to}, {self.any_row()}, {self.any_row()}")
 
     def scalar_arithmetic(self) -> None:
         name = self.rng.choice(["add_u32", "addc_u32", "mul_i32", "and_b32", "lshl_b32", "bfe_u32", "min_i32"])

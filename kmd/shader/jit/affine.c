@@ -110,18 +110,32 @@ static bool keeps_logic_affine(struct graph *graph, enum primitive primitive, co
     return fix_low_bits(graph, in[0], varying) && fix_low_bits(graph, in[1], varying);
 }
 
-/* test(a, b) in all lanes, where a lesser a or a greater b can only make it true. */
+/* The lane in which a's pattern is furthest below b's; of several, that with a's least offset. */
+static unsigned lane_furthest_below(const struct graph *graph, node_id a, node_id b)
+{
+    const uint32_t *of_a = graph->patterns[pattern_of(graph, a)].offsets,
+                   *of_b = graph->patterns[pattern_of(graph, b)].offsets;
+    unsigned best = 0;
+    for (unsigned lane = 1; lane < graph->lanes; lane++) {
+        int64_t gain = ((int64_t)of_b[lane] - of_a[lane]) - ((int64_t)of_b[best] - of_a[best]);
+        if (gain > 0 || (gain == 0 && of_a[lane] < of_a[best]))
+            best = lane;
+    }
+    return best;
+}
+
+/* Whether a is less than b in all lanes. If neither wraps, two lanes decide that for the rest. */
 static node_id uniform_order(struct graph *graph, bool is_signed, node_id a, node_id b,
                              bool is_uniform)
 {
     bool are_parallel = pattern_of(graph, a) == pattern_of(graph, b);
-    node_id ends[2][2] = {
-        {base_of(graph, a), are_parallel ? base_of(graph, b) : greatest_of(graph, b)},
-        {are_parallel ? base_of(graph, a) : greatest_of(graph, a), base_of(graph, b)}};
+    unsigned lanes[2] = {lane_furthest_below(graph, a, b), lane_furthest_below(graph, b, a)};
     node_id tests[2];
-    for (unsigned i = 0; i < 2; i++)
-        tests[i] = is_signed ? graph_apply(graph, PRIMITIVE_greater, ends[i][1], ends[i][0], 0)
-                             : graph_apply(graph, PRIMITIVE_below, ends[i][0], ends[i][1], 0);
+    for (unsigned i = 0; i < 2; i++) {
+        node_id left = affine_lane(graph, a, lanes[i]), right = affine_lane(graph, b, lanes[i]);
+        tests[i] = is_signed ? graph_apply(graph, PRIMITIVE_greater, right, left, 0)
+                             : graph_apply(graph, PRIMITIVE_below, left, right, 0);
+    }
     node_id anywhere = tests[0], everywhere = tests[1];
     if (!is_uniform) {
         if (graph->boldness == ASSUMES_ALL && sample_word(graph, anywhere) &&

@@ -60,6 +60,14 @@ static word apply(enum primitive primitive, word a, word b, word c)
     }
 #include "kmd/shader/ir/operations/primitives.inc"
 
+static word steady(word a)
+{
+    if (growing->boldness >= ASSUMES_VALUES && growing->nodes[a.node].is_uniform &&
+        fix_to_sample(growing, a.node))
+        a.node = best_known(growing, a.node);
+    return a;
+}
+
 /* Inlined in every recipe, the composites would only make the library larger. */
 #undef ALWAYS_INLINE
 #define ALWAYS_INLINE __attribute__((unused)) static

@@ -1,4 +1,4 @@
-/* What several operations share. The includer defines word, W and the primitives. */
+/* What several operations share. The includer defines word, W, steady and the primitives. */
 
 /* A 64-bit integer stays in halves, as it is in registers: joining them would take shuffles. */
 struct pair {

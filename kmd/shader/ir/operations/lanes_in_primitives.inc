@@ -36,7 +36,7 @@ BINARY(bfm, U32, shl(low_bits(mod32(a)), mod32(b)))
 TERNARY(insert, U32, blend_bits(c, mul(a, and(c, sub(W(0), c))), b))
 BINARY(pack16, U32, or(and(a, W(0xffff)), shl(b, W(16))))
 
-TERNARY(permute_bytes, U32, permute_bytes(a, b, c))
+TERNARY(permute_bytes, U32, permute_bytes(a, b, steady(c)))
 UNARY(reverse, U32, reverse_bits(a))
 UNARY(leading_zeros, U32, leading_zeros(a))
 UNARY(leading_signs, U32, leading_zeros(xor(a, sign_of(a))))

@@ -57,4 +57,10 @@ typedef uint32_t word;
     }
 #include "kmd/shader/ir/operations/primitives.inc"
 
+/* Marks a word that a kernel seldom changes, so that machine code can be made for its value. */
+ALWAYS_INLINE word steady(word a)
+{
+    return a;
+}
+
 #include "kmd/shader/ir/operations/composites.inc"
