@@ -7,7 +7,8 @@
 
 #define MAX_NAME 40
 
-/* In the order of TARGETS in tools/generate_opcodes.py. Each stands for targets that decode alike.
+/*
+ * In the order of TARGETS in tools/generate_opcodes.py. Each stands for targets that decode alike.
  */
 enum isa_id {
     ISA_GFX900,

@@ -142,7 +142,8 @@ node_id graph_apply_to(struct graph *graph, enum primitive primitive, node_id a,
 
 node_id graph_both(struct graph *graph, node_id a, node_id b);
 
-/* Whether a guard on failure would pass for the sample, and could come before the trace's stores.
+/*
+ * Whether a guard on failure would pass for the sample, and could come before the trace's stores.
  */
 bool can_rule_out(const struct graph *graph, node_id failure);
 /* Adds such a guard to graph->needs. False if there can be none. */

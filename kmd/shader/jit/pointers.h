@@ -3,7 +3,8 @@
 
 #include "kmd/shader/jit/registers.h"
 
-/* Each lane's address is base + (upper, lower) + offset. In LDS it is lower + offset, in 32 bits.
+/*
+ * Each lane's address is base + (upper, lower) + offset. In LDS it is lower + offset, in 32 bits.
  */
 struct lane_addresses {
     struct value base[2];

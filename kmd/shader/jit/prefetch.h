@@ -7,6 +7,7 @@
 
 #include "kmd/shader/jit/expand.h"
 
-/* For the regular accesses to memory among the nodes whose flag is set. It comes after all guards.
+/*
+ * For the regular accesses to memory among the nodes whose flag is set. It comes after all guards.
  */
 void expand_prefetches(struct expansion *e, const uint8_t is_used[]);

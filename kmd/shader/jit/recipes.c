@@ -9,7 +9,8 @@ struct doubles {
     struct value value;
 };
 
-/* The operations are written as plain expressions of words, so their graph cannot be an argument.
+/*
+ * The operations are written as plain expressions of words, so their graph cannot be an argument.
  */
 static _Thread_local struct graph *growing;
 

@@ -11,7 +11,8 @@ void undo_instruction(struct trace *trace);
 
 /* The first reason counts. */
 void give_up(struct trace *trace, enum outcome outcome);
-/* Guards against failure whatever else is used, or gives up on the instruction and returns false.
+/*
+ * Guards against failure whatever else is used, or gives up on the instruction and returns false.
  */
 bool require_not(struct trace *trace, struct value failure);
 

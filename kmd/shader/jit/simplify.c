@@ -66,7 +66,8 @@ uint32_t possible_bits_of(const struct graph *graph, enum primitive primitive, c
     }
 }
 
-/* A node with the same wanted bits. It undoes the packing of halves and fields that are read again.
+/*
+ * A node with the same wanted bits. It undoes the packing of halves and fields that are read again.
  */
 static node_id narrowed(const struct graph *graph, node_id id, uint32_t wanted)
 {

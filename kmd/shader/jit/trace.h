@@ -63,7 +63,8 @@ struct trace {
     node_id condition; /* if there is one and it is set, the second exit is taken */
     struct trace_exit exits[2];
 
-    /* The registers after the instructions so far, and before the latest. None if not yet touched.
+    /*
+     * The registers after the instructions so far, and before the latest. None if not yet touched.
      */
     struct value scalars[SCALAR_COUNT];
     struct row_state rows[ROW_COUNT];

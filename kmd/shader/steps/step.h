@@ -4,7 +4,8 @@
 #include "kmd/shader/memory/spans.h"
 #include "kmd/shader/wave/operands.h"
 
-/* Runs step and those after it. Returns the step that a jump leads to, or NULL if the wave stops.
+/*
+ * Runs step and those after it. Returns the step that a jump leads to, or NULL if the wave stops.
  */
 typedef struct step *step_function(struct wave *wave, struct step *step);
 

@@ -14,7 +14,8 @@ static void exchange(struct signed_source sources[3])
     sources[1] = first;
 }
 
-/* Negating takes an operation of its own, unless a sibling of this one or a constant takes it on.
+/*
+ * Negating takes an operation of its own, unless a sibling of this one or a constant takes it on.
  */
 static enum lane_operation fold_signs(enum lane_operation operation,
                                       struct signed_source sources[3])

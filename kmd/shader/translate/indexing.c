@@ -1,4 +1,5 @@
-/* Registers chosen at run time by M0. Out of range, a read gives register 0 and a write is dropped.
+/*
+ * Registers chosen at run time by M0. Out of range, a read gives register 0 and a write is dropped.
  */
 #include "kmd/shader/translate/indexing.h"
 

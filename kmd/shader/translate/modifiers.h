@@ -68,7 +68,8 @@ struct operand read_source(struct translator *t, unsigned n, unsigned code, enum
 struct operand read_modified(struct translator *t, unsigned n, enum type type,
                              enum denormals denormals);
 
-/* A result as registers hold it, after omod and a float's clamp. 16 bits may have junk above them.
+/*
+ * A result as registers hold it, after omod and a float's clamp. 16 bits may have junk above them.
  */
 struct operand repack(struct translator *t, struct operand value, enum type type,
                       enum denormals denormals);

@@ -3,11 +3,11 @@
  * wave reads an LDS word that thread 0 then overwrites, with no barrier between. Here waves take
  * turns, so two rules keep their accesses in the order of the program:
  *
- * - A wave that has loaded in this turn gives the others a turn before it stores to the same space.
- * In global memory that holds only for a store to one address, or nearly every wave would take two
- * turns.
- * - The lowest address at which a wave so waits is the horizon. One that would load beyond it first
- * lets that store happen.
+ * - A wave that has loaded in this turn gives the others a turn before it stores to the same
+ *   space. In global memory that holds only for a store to one address, or nearly every wave would
+ *   take two turns.
+ * - The lowest address at which a wave so waits is the horizon. One that would load beyond it
+ *   first lets that store happen.
  */
 #pragma once
 

@@ -33,7 +33,8 @@ ALWAYS_INLINE void set_scalar_pair(struct wave *wave, unsigned index, uint64_t v
     wave->scalar[index + 1] = (uint32_t)(value >> 32);
 }
 
-/* A constant has the index of SCALAR_ZERO, and a register the constant zero, so no test is needed.
+/*
+ * A constant has the index of SCALAR_ZERO, and a register the constant zero, so no test is needed.
  */
 ALWAYS_INLINE uint32_t scalar_source_word(const struct wave *wave, const struct ir_op *op,
                                           unsigned n)

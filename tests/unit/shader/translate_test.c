@@ -1,4 +1,5 @@
-/* Whatever its bits, an instruction only adds operations to its block, and a refused one adds none.
+/*
+ * Whatever its bits, an instruction only adds operations to its block, and a refused one adds none.
  */
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,5 @@
-/* The primitives as C functions, which is how steps run them. jit/recipes.c has the other way.
+/*
+ * The primitives as C functions, which is how steps run them. jit/recipes.c has the other way.
  */
 #pragma once
 

@@ -12,7 +12,8 @@
 #define INDEPENDENT_LANES _Pragma("GCC ivdep")
 #endif
 
-/* Rows may be the same or apart, but never overlap in part, so lanes do not depend on each other.
+/*
+ * Rows may be the same or apart, but never overlap in part, so lanes do not depend on each other.
  */
 #define FOR_HALF(i) INDEPENDENT_LANES for (size_t i = 0; i < HALF_LANES; i++)
 
