@@ -61,8 +61,7 @@ static bool fix_low_bits(struct graph *graph, node_id id, uint32_t mask)
     return sample_word(graph, low) == expected && fix_to_sample(graph, low);
 }
 
-/* For a stride or a count, which a dispatch usually fixes. */
-static bool fix_operand(struct graph *graph, node_id id)
+bool fix_operand(struct graph *graph, node_id id)
 {
     return graph->nodes[id].is_uniform &&
            (is_constant_node(graph, id) ||

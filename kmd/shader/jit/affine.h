@@ -15,3 +15,6 @@ bool rule_out_wrapping(struct graph *graph, node_id id, bool is_signed);
 
 /* An affine node's value in one lane. */
 node_id affine_lane(struct graph *graph, node_id id, unsigned lane);
+
+/* Makes a constant of a stride, a count or a selector, which a dispatch usually fixes. */
+bool fix_operand(struct graph *graph, node_id id);

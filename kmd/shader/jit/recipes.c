@@ -1,6 +1,7 @@
 /* The operations of ir/operations once more, where a word is a value and each primitive adds a
  * node. */
 #include "kmd/shader/isa/number_formats.h"
+#include "kmd/shader/jit/affine.h"
 #include "kmd/shader/jit/operations.h"
 
 typedef struct value word;
@@ -63,8 +64,7 @@ static word apply(enum primitive primitive, word a, word b, word c)
 
 static word steady(word a)
 {
-    if (growing->boldness >= ASSUMES_VALUES && growing->nodes[a.node].is_uniform &&
-        fix_to_sample(growing, a.node))
+    if (fix_operand(growing, a.node))
         a.node = best_known(growing, a.node);
     return a;
 }
