@@ -12,6 +12,11 @@
 
 uint64_t clock_nanoseconds(clockid_t clock);
 
+static inline uint64_t monotonic_now(void)
+{
+    return clock_nanoseconds(CLOCK_MONOTONIC);
+}
+
 /*
  * Sleeps while *counter is seen, until deadline on CLOCK_MONOTONIC. Returns 0, which may be
  * spurious, -ETIMEDOUT or -EINTR.

@@ -319,7 +319,7 @@ static void delay_if_repeated(struct wait *wait)
             return;
     }
     uint64_t delay = min_u64(REPEATED_WAIT_DELAY, wait->args->timeout * MILLISECOND);
-    sleep_until_woken(wait, clock_nanoseconds(CLOCK_MONOTONIC) + delay);
+    sleep_until_woken(wait, monotonic_now() + delay);
 }
 
 /* After a signal, the timeout is what is left of it. */
@@ -328,16 +328,14 @@ static int sleep_until_decided(struct wait *wait)
     struct kfd_wait_events *args = wait->args;
     uint64_t deadline = args->timeout == KFD_WAIT_FOREVER
                             ? NO_DEADLINE
-                            : clock_nanoseconds(CLOCK_MONOTONIC) + args->timeout * MILLISECOND;
+                            : monotonic_now() + args->timeout * MILLISECOND;
     int status = args->timeout ? 0 : -ETIMEDOUT;
     while ((args->wait_result = test(wait)) == KFD_WAIT_TIMEOUT && !status)
         status = sleep_until_woken(wait, deadline);
     if (args->wait_result != KFD_WAIT_TIMEOUT || status != -EINTR)
         return args->wait_result == KFD_WAIT_FAIL ? -EIO : 0;
     if (deadline != NO_DEADLINE)
-        args->timeout =
-            (uint32_t)((deadline - min_u64(deadline, clock_nanoseconds(CLOCK_MONOTONIC))) /
-                       MILLISECOND);
+        args->timeout = (uint32_t)((deadline - min_u64(deadline, monotonic_now())) / MILLISECOND);
     return -EINTR;
 }
 

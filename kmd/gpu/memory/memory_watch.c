@@ -15,11 +15,6 @@
 #define SHORTEST_SLEEP (2 * MILLISECOND)
 #define LONGEST_SLEEP (2 * SECOND)
 
-static uint64_t now(void)
-{
-    return clock_nanoseconds(CLOCK_MONOTONIC);
-}
-
 /* The limit is near with less than this left. A small one needs a larger share to warn in time. */
 static uint64_t margin(const struct memory_limit *limit)
 {
@@ -69,13 +64,13 @@ static void *run_watch(void *argument)
     while (!watch->stop_requests && !watch->is_over) {
         /* A process that takes no page fault has not grown, though its neighbours may have. */
         long faults = page_faults();
-        if (faults != faults_seen || now() >= next_reading) {
+        if (faults != faults_seen || monotonic_now() >= next_reading) {
             faults_seen = faults;
-            next_reading = now() + LONGEST_SLEEP;
+            next_reading = monotonic_now() + LONGEST_SLEEP;
             cgroup_memory_limit("", &limit);
             watch->is_over = warn_if_near(watch, &limit);
         }
-        wait_for_change(&watch->stop_requests, 0, now() + sleep_time(&limit));
+        wait_for_change(&watch->stop_requests, 0, monotonic_now() + sleep_time(&limit));
     }
     return NULL;
 }
@@ -91,12 +86,12 @@ static void stop(struct memory_watch *watch)
 /* A container's limit can be changed while it runs. */
 static void refresh_threshold(struct memory_watch *watch)
 {
-    if (now() < watch->next_refresh)
+    if (monotonic_now() < watch->next_refresh)
         return;
     struct memory_limit limit;
     cgroup_memory_limit("", &limit);
     watch->threshold = significant_bytes(&limit);
-    watch->next_refresh = now() + SECOND;
+    watch->next_refresh = monotonic_now() + SECOND;
 }
 
 void memory_watch_update(struct memory_watch *watch, struct heap_files *files, uint64_t live_bytes)

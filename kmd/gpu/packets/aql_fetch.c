@@ -69,7 +69,7 @@ bool aql_fetch(struct queue *queue, uint64_t *address, union aql_slot *slot)
         if (state == SLOT_PUBLISHED)
             return true;
 
-        uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
+        uint64_t now = monotonic_now();
         deadline = state == SLOT_IN_DOUBT ? min_u64(deadline, now + TIME_TO_PUBLISH) : NO_DEADLINE;
         if (now >= deadline) {
             return is_vendor_packet(slot) ||

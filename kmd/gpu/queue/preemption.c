@@ -88,7 +88,7 @@ void flush_all_briefly(struct scheduler *scheduler)
         queue->vm->memory.mapping_generation++;
         ask_to_leave(queue);
     }
-    await_those_asked(scheduler, clock_nanoseconds(CLOCK_MONOTONIC) + LONGEST_WAIT_IN_MUNMAP);
+    await_those_asked(scheduler, monotonic_now() + LONGEST_WAIT_IN_MUNMAP);
     pthread_mutex_unlock(&scheduler->lock);
     errno = saved_errno;
 }

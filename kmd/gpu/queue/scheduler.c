@@ -30,15 +30,10 @@ void scheduler_init(struct scheduler *scheduler, struct settings *settings)
     pthread_mutex_init(&scheduler->lock, NULL);
 }
 
-static uint64_t now(void)
-{
-    return clock_nanoseconds(CLOCK_MONOTONIC);
-}
-
 /* Polling adds at most an eighth to the time that something has already been waited for. */
 static void nap(atomic_uint *counter, unsigned seen, uint64_t waiting_since)
 {
-    uint64_t start = now();
+    uint64_t start = monotonic_now();
     uint64_t length = min_u64(max_u64((start - waiting_since) / 8, SHORTEST_NAP), LONGEST_NAP);
     wait_for_change(counter, seen, start + length);
 }
@@ -49,13 +44,13 @@ static void nap(atomic_uint *counter, unsigned seen, uint64_t waiting_since)
  */
 static void spin_once(struct scheduler *scheduler, struct queue *queue)
 {
-    uint64_t start = now();
+    uint64_t start = monotonic_now();
     if (start < scheduler->crowded_until) {
         wait_for_change(&queue->wakeups, queue->wakeups, start + TURNAROUND);
         return;
     }
     sched_yield();
-    uint64_t lost = now() - start;
+    uint64_t lost = monotonic_now() - start;
     if (lost > SLOW_YIELD)
         scheduler->crowded_until = start + lost + min_u64(32 * lost, LONGEST_CROWDING);
 }
@@ -123,12 +118,13 @@ static void wait_for_doorbell(struct scheduler *scheduler, struct queue *queue)
 {
     if (needs_attention(queue))
         return;
-    for (uint64_t start = now(); now() - start < SPIN_TIME; spin_once(scheduler, queue)) {
+    for (uint64_t start = monotonic_now(); monotonic_now() - start < SPIN_TIME;
+         spin_once(scheduler, queue)) {
         if (needs_attention(queue))
             return;
     }
     queue->asleep = true;
-    scheduler->last_busy = now();
+    scheduler->last_busy = monotonic_now();
     announce_change(&scheduler->watcher_wakeups);
     for (unsigned seen = queue->wakeups; !needs_attention(queue); seen = queue->wakeups)
         wait_for_change(&queue->wakeups, seen, NO_DEADLINE);
@@ -139,11 +135,11 @@ bool queue_wait(struct queue *queue, uint64_t *since)
 {
     struct scheduler *scheduler = queue->scheduler;
     if (!*since)
-        *since = now();
+        *since = monotonic_now();
 
     queue_leave(queue);
     do {
-        if (now() - *since < SPIN_TIME) {
+        if (monotonic_now() - *since < SPIN_TIME) {
             spin_once(scheduler, queue);
         } else {
             scheduler->blocked_count++;

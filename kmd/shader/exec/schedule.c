@@ -165,8 +165,7 @@ static bool park_and_nap(struct schedule *schedule)
     if (!has_company)
         return false;
     schedule->nap = min_u64(max_u64(2 * schedule->nap, FIRST_NAP), LONGEST_NAP);
-    wait_for_change(&dispatch->departures, departures,
-                    clock_nanoseconds(CLOCK_MONOTONIC) + schedule->nap);
+    wait_for_change(&dispatch->departures, departures, monotonic_now() + schedule->nap);
     count_awake(dispatch);
     return true;
 }
