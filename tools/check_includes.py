@@ -15,7 +15,8 @@ from typing import Iterator
 LAYERS = {
     "kmd": ["abi", "base", "profile", "shader", "gpu", "drm", "kfd", "sysfs", "preload"],
     "kmd/gpu": ["settings", "device", "memory", "queue", "packets", "process_status", "system"],
-    "kmd/shader": ["shader", "isa", "ir", "translate", "wave", "memory", "steps", "jit", "exec"],
+    "kmd/shader": ["shader", "isa", "ir", "translate", "wave", "memory", "image", "steps", "jit",
+                   "exec"],
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<(kmd/[^>]+)>)')

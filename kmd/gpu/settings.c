@@ -36,13 +36,13 @@ static bool read_threads(struct settings *settings)
     return read_count("KMD_THREADS", MAX_THREADS, &settings->threads);
 }
 
-static bool read_kernels(struct settings *settings)
+static bool read_choice(const char *variable, const char *usual, const char *other, bool *is_other)
 {
-    const char *text = getenv("KMD_KERNELS");
-    settings->skip_kernels = text && strcmp(text, "skip") == 0;
-    if (!text || !*text || settings->skip_kernels || strcmp(text, "run") == 0)
+    const char *text = getenv(variable);
+    *is_other = text && strcmp(text, other) == 0;
+    if (!text || !*text || *is_other || strcmp(text, usual) == 0)
         return true;
-    log_error("KMD_KERNELS is \"%.64s\": expected run or skip", text);
+    log_error("%s is \"%.64s\": expected %s or %s", variable, text, usual, other);
     return false;
 }
 
@@ -69,7 +69,9 @@ static bool read_faults(struct settings *settings)
 
 bool settings_read(struct settings *settings)
 {
-    return read_threads(settings) && read_kernels(settings) && read_vector_width(settings) &&
-           read_faults(settings) &&
+    return read_threads(settings) &&
+           read_choice("KMD_KERNELS", "run", "skip", &settings->skip_kernels) &&
+           read_choice("KMD_ARITHMETIC", "fast", "exact", &settings->exact_arithmetic) &&
+           read_vector_width(settings) && read_faults(settings) &&
            read_count("KMD_FUSE_AFTER", UINT32_MAX, &settings->compile_after);
 }

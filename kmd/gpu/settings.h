@@ -9,6 +9,7 @@ struct settings {
     enum lane_width max_width; /* KMD_VECTOR_WIDTH */
     uint32_t compile_after;    /* KMD_FUSE_AFTER */
     bool skip_kernels;         /* KMD_KERNELS */
+    bool exact_arithmetic;     /* KMD_ARITHMETIC */
     struct faults faults;      /* KMD_FAULTS */
 };
 

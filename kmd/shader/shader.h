@@ -120,6 +120,7 @@ struct shader_core_config {
     enum lane_width max_width; /* lets tests try the narrower ones */
     uint32_t compile_after; /* runs of a block before it gets machine code; zero for the default */
     struct shader_observer *observer; /* see steps/observer.h; or NULL */
+    bool exact_arithmetic; /* the card's own sums and approximations: see docs/arithmetic.md */
 };
 
 /* NULL if the target is unknown or memory is short. */

@@ -93,7 +93,7 @@ static struct shader_launch take_launch(struct input *input)
     uint8_t options = take(input, 1);
     struct shader_launch launch = {
         .pgm_rsrc1 = 0xf0000 | 15 << 6 | 31,
-        .pgm_rsrc2 = 1 | 8 << 1 | 1 << 7,
+        .pgm_rsrc2 = 1 | 16 << 1 | 1 << 7,
         .pgm_rsrc3 = 31,
         .user_data = {0, 0, 2 * PAGE, 0x31027fac, PAGE, 0, 2 * PAGE - 4, 0},
         .wave32 = bits(options, 0, 0),
@@ -115,12 +115,33 @@ static struct shader_launch take_launch(struct input *input)
     return launch;
 }
 
+/* In s[8:15], a 2D array of 16x8x2 texels in the data, with a few bits of it or of s[4:7] flipped.
+ */
+static void take_image(struct input *input, unsigned generation, uint32_t user_data[16])
+{
+    /* Its format, 8_8_8_8_UNORM, and its width move between generations. */
+    static const uint32_t second_words[] = {10U << 20, 56U << 20 | 3U << 30, 42U << 20 | 3U << 30,
+                                            42U << 17 | 3U << 30};
+    uint32_t *descriptor = user_data + 8;
+    descriptor[0] = PAGE >> 8;
+    descriptor[1] = second_words[generation - 9];
+    descriptor[2] = (generation == 9 ? 15 : 3) | 7 << 14;
+    descriptor[3] = 13U << 28 | 0xfac;
+    descriptor[4] = 1;
+    for (unsigned flips = take(input, 1) % 16; flips; flips--) {
+        unsigned bit = take(input, 2) % (12 * 32);
+        user_data[4 + bit / 32] ^= 1U << bit % 32;
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct input input = {bytes, size};
     size_t core = take(&input, 1) % ARRAY_SIZE(cores);
     struct shader_launch launch = take_launch(&input);
-    launch.wave32 &= targets[core % ARRAY_SIZE(targets)] >= 100000;
+    unsigned generation = targets[core % ARRAY_SIZE(targets)] / 10000;
+    launch.wave32 &= generation >= 10;
+    take_image(&input, generation, launch.user_data);
 
     uint8_t code[PAGE] = {0};
     size_t length = min_u64(input.size, PAGE) & -4;

@@ -202,6 +202,7 @@ static int start_core(struct scheduler *scheduler, struct vm *vm)
             .pool = scheduler->pool,
             .compile_after = scheduler->settings->compile_after,
             .max_width = scheduler->settings->max_width,
+            .exact_arithmetic = scheduler->settings->exact_arithmetic,
         });
     }
     if (!vm->core)

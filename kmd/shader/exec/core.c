@@ -56,6 +56,7 @@ static struct shared_code *create_code(const struct shader_core *core, uint64_t 
     code->cache = code_cache_create(&(struct code_cache_config){
         .isa = core->device.isa,
         .width = core->width,
+        .exact_arithmetic = config->exact_arithmetic,
         .observer = config->observer,
         .when_hot = code->jit ? jit_enter_block : NULL,
         .hot_after = hot_after,

@@ -202,7 +202,7 @@ struct wave *engine_start_wave(struct engine *engine, struct workgroup *workgrou
     wave->resume = planned->block->steps;
     wave->awaited_phase = NULL;
     wave->barrier_phase = barrier_phase(workgroup) - 1;
-    wave->is_past_horizon = wave->was_observed = false;
+    wave->is_queued = wave->is_past_horizon = wave->was_observed = false;
     wave->fuel = TIME_SLICE;
     wave->fingerprints[0] = wave->fingerprints[1] = 0;
     workgroup->waves[workgroup->started_waves++] = wave;

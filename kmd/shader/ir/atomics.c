@@ -2,7 +2,8 @@
 
 #include <stdatomic.h>
 
-#include "kmd/shader/isa/number_formats.h"
+#include "kmd/base/util.h"
+#include "kmd/shader/ir/float_atomics.h"
 
 static const struct {
     char stems[32];
@@ -54,36 +55,15 @@ bool parse_atomic(struct name name, uint8_t *atomic, uint8_t *size)
     return false;
 }
 
-static double real(uint64_t value, unsigned size)
-{
-    return size == 8 ? as_f64(value) : as_f32((uint32_t)value);
-}
-
 static int64_t with_sign(uint64_t value, unsigned size)
 {
     return size == 8 ? (int64_t)value : (int32_t)value;
 }
 
-/* A number wins over NaN, and -0 is less than +0. */
-static uint64_t real_extreme(uint64_t old, uint64_t data, unsigned size, bool greatest)
+uint64_t atomic_result(const struct access *access, uint64_t old, uint64_t data, uint64_t second)
 {
-    double a = real(old, size), b = real(data, size);
-    if (a == b)
-        return greatest ? old & data : old | data;
-    return isnan(a) || (greatest ? b > a : b < a) ? data : old;
-}
-
-static uint32_t add_halves(uint32_t a, uint32_t b, bool bf16)
-{
-    return bf16 ? f32_to_bf16(bf16_to_f32(a) + bf16_to_f32(b))
-                : f32_to_f16(f16_to_f32(a) + f16_to_f32(b));
-}
-
-uint64_t atomic_result(enum atomic atomic, unsigned size, uint64_t old, uint64_t data,
-                       uint64_t second)
-{
-    bool bf16 = atomic == ATOMIC_ADD_BF16S;
-    switch (atomic) {
+    unsigned size = access->size;
+    switch ((enum atomic)access->atomic) {
     case ATOMIC_SWAP:
         return data;
     case ATOMIC_ADD:
@@ -115,19 +95,14 @@ uint64_t atomic_result(enum atomic atomic, unsigned size, uint64_t old, uint64_t
     case ATOMIC_SUB_IF_ENOUGH:
         return old < data ? old : old - data;
     case ATOMIC_FADD:
-        return size == 8 ? bits_f64(as_f64(old) + as_f64(data))
-                         : bits_f32(as_f32((uint32_t)old) + as_f32((uint32_t)data));
     case ATOMIC_FMIN:
     case ATOMIC_FMAX:
-        return real_extreme(old, data, size, atomic == ATOMIC_FMAX);
     case ATOMIC_ADD_F16S:
     case ATOMIC_ADD_BF16S:
-        return add_halves((uint32_t)old, (uint32_t)data, bf16) |
-               add_halves((uint32_t)old >> 16, (uint32_t)data >> 16, bf16) << 16;
+    case ATOMIC_FCMPSWAP:
+        return float_atomic_result(access, old, data, second);
     case ATOMIC_CMPSWAP:
         return old == second ? data : old;
-    case ATOMIC_FCMPSWAP:
-        return real(old, size) == real(second, size) ? data : old;
     case ATOMIC_MASK_OR:
         return (old & ~data) | second;
     case ATOMIC_WRAP:
@@ -139,19 +114,18 @@ uint64_t atomic_result(enum atomic atomic, unsigned size, uint64_t old, uint64_t
 #define UPDATE(word)                                                                               \
     do {                                                                                           \
         _Atomic word *shared = memory;                                                             \
-        if (atomic == ATOMIC_ADD)                                                                  \
+        if (access->atomic == ATOMIC_ADD)                                                          \
             return atomic_fetch_add(shared, (word)data);                                           \
         word old = atomic_load(shared);                                                            \
-        while (!atomic_compare_exchange_weak(                                                      \
-            shared, &old, (word)atomic_result(atomic, size, old, data, second)))                   \
+        while (!atomic_compare_exchange_weak(shared, &old,                                         \
+                                             (word)atomic_result(access, old, data, second)))      \
             ;                                                                                      \
         return old;                                                                                \
     } while (0)
 
-uint64_t atomic_update(enum atomic atomic, unsigned size, void *memory, uint64_t data,
-                       uint64_t second)
+uint64_t atomic_update(const struct access *access, void *memory, uint64_t data, uint64_t second)
 {
-    if (size == 8)
+    if (access->size == 8)
         UPDATE(uint64_t);
     UPDATE(uint32_t);
 }

@@ -1,6 +1,7 @@
 /* The read-modify-write operations, which all kinds of memory share. */
 #pragma once
 
+#include "kmd/shader/ir/ir.h"
 #include "kmd/shader/isa/mnemonic.h"
 
 enum atomic {
@@ -39,10 +40,8 @@ static inline bool has_second_operand(enum atomic atomic)
 /* From a name such as "smin_x2" or "min_i64". False if it is none. */
 bool parse_atomic(struct name name, uint8_t *atomic, uint8_t *size);
 
-/* What memory that holds old becomes. size is 4 or 8. */
-uint64_t atomic_result(enum atomic atomic, unsigned size, uint64_t old, uint64_t data,
-                       uint64_t second);
+/* What memory that holds old becomes. */
+uint64_t atomic_result(const struct access *access, uint64_t old, uint64_t data, uint64_t second);
 
 /* Applies it to aligned memory that other threads share, and returns the old value. */
-uint64_t atomic_update(enum atomic atomic, unsigned size, void *memory, uint64_t data,
-                       uint64_t second);
+uint64_t atomic_update(const struct access *access, void *memory, uint64_t data, uint64_t second);

@@ -56,7 +56,8 @@ enum space {
     SPACE_FLAT, /* global, LDS or scratch, by each lane's address */
     SPACE_BUFFER,
     SPACE_SCRATCH,
-    SPACE_LDS
+    SPACE_LDS,
+    SPACE_IMAGE /* global, at the texels that image/footprint.h finds */
 };
 
 enum transfer {
@@ -74,6 +75,8 @@ struct access {
     uint8_t atomic;   /* enum atomic */
     uint8_t scope;    /* enum scope */
     bool has_index;
+    uint8_t flushes;      /* of an atomic on floats: DENORMAL_INPUTS and DENORMAL_OUTPUTS */
+    bool signalling_wins; /* over a number, in its minimum or maximum */
 };
 
 /* The sources of an access. */
@@ -82,9 +85,42 @@ enum {
     ACCESS_UPPER,  /* the address's upper half, or a buffer's index */
     ACCESS_DATA,   /* what a store or an atomic gives */
     ACCESS_SECOND, /* an atomic's other operand */
-    ACCESS_BASE,   /* an address or a buffer descriptor; in flat space, scratch's address */
+    ACCESS_BASE,   /* an address or a descriptor; in flat space, scratch's address */
     ACCESS_SCALAR_OFFSET,
-    MAX_SOURCES
+    MAX_SOURCES,
+    ACCESS_SAMPLER = ACCESS_SCALAR_OFFSET /* of an image */
+};
+
+enum image_action {
+    IMAGE_TRANSFER,        /* one texel, by its indices */
+    IMAGE_TRANSFER_PACKED, /* the same, with no conversion */
+    IMAGE_GET_SIZE,
+    /* These have a sampler. */
+    IMAGE_SAMPLE,
+    IMAGE_GATHER,
+    IMAGE_GATHER_ROW,
+    IMAGE_GET_DETAIL,
+};
+
+/* Where the mip level, or the level of detail, comes from. */
+enum detail_source {
+    DETAIL_ZERO,
+    DETAIL_GIVEN,
+    DETAIL_GRADIENTS,
+    DETAIL_QUAD, /* how the coordinates differ among four neighbouring lanes */
+};
+
+/* The size of its access is an atomic's. Only the descriptor says what others take. */
+struct image_access {
+    struct access access;
+    unsigned action : 3;    /* enum image_action */
+    unsigned detail : 2;    /* enum detail_source */
+    unsigned dimension : 3; /* as in struct image_fields, like the next four */
+    unsigned component_mask : 4;
+    bool is_unnormalized : 1, has_half_address : 1, has_half_data : 1;
+    bool has_half_gradients : 1;
+    /* What the address holds besides coordinates. */
+    bool has_offsets : 1, has_bias : 1, has_reference : 1, has_least_detail : 1;
 };
 
 /* The source of a lane or scalar operation, after a, b and c, that has a carry or a selector. */
@@ -97,6 +133,7 @@ enum counter {
     COUNTER_LDS,
     COUNTER_SCALAR,
     COUNTER_EXPORT,
+    COUNTER_SAMPLE,
     COUNTER_COUNT
 };
 #define NO_WAIT UINT8_MAX
@@ -105,6 +142,8 @@ enum global_sync {
     GWS_INIT,
     GWS_BARRIER,
     GWS_RELEASE,
+    GWS_RELEASE_MANY,
+    GWS_RELEASE_ALL,
     GWS_ACQUIRE
 };
 
@@ -127,9 +166,11 @@ enum ir_kind {
     IR_CONVERT_SCALED,  /* table: a struct scaled_conversion */
     IR_MATRIX_SOURCE,   /* table: a struct matrix_change */
     IR_MATRIX,          /* table: a struct matrix_plan; a * b + c */
+    IR_DOT,             /* table: a struct sum_rule; a . b + c, to a temporary */
 
     IR_ACCESS,        /* access */
     IR_TYPED_ACCESS,  /* typed */
+    IR_IMAGE_ACCESS,  /* image */
     IR_SCALAR_ACCESS, /* access */
     IR_FENCE,         /* scope: a cache's invalidation or write-back */
     IR_WAIT,          /* outstanding: how much each counter may still have */
@@ -158,6 +199,7 @@ struct ir_op {
         struct {
             uint16_t operation; /* enum lane_operation */
             bool inverts_flags;
+            bool is_exact; /* machine code must give every bit of a NaN, as steps do */
         } lanes;
         enum scalar_operation scalar;
         enum rounding rounding;
@@ -170,7 +212,7 @@ struct ir_op {
             bool fetches_inactive; /* or else a lane outside the mask is missing */
             bool zero_if_missing;  /* or else a lane whose source is missing is not written */
         } gather;
-        struct {
+        struct transposition {
             uint8_t item_bits, group_lanes;
         } transposition;
         struct access access;
@@ -180,6 +222,7 @@ struct ir_op {
             uint8_t components;
             bool is_half, is_high;
         } typed;
+        struct image_access image;
         enum scope scope;
         uint8_t outstanding[COUNTER_COUNT];
         bool is_real_time;
@@ -203,7 +246,7 @@ static inline bool ends_block(const struct ir_op *op)
 static inline bool has_table(const struct ir_op *op)
 {
     return op->kind == IR_LANE_TABLE || op->kind == IR_CONVERT_SCALED ||
-           op->kind == IR_MATRIX_SOURCE || op->kind == IR_MATRIX;
+           op->kind == IR_MATRIX_SOURCE || op->kind == IR_MATRIX || op->kind == IR_DOT;
 }
 
 /* Whether what lanes outside its mask hold can reach its results. */
@@ -211,6 +254,8 @@ static inline bool reads_inactive_lanes(const struct ir_op *op)
 {
     if (op->kind == IR_GATHER_LANES)
         return op->gather.fetches_inactive;
+    if (op->kind == IR_IMAGE_ACCESS)
+        return op->image.detail == DETAIL_QUAD;
     return op->kind >= IR_READ_LANE && op->kind <= IR_MATRIX && op->kind != IR_CONVERT_SCALED;
 }
 

@@ -1,7 +1,7 @@
 /* The tables of IR_MATRIX and IR_MATRIX_SOURCE. */
 #pragma once
 
-#include "kmd/shader/isa/matrix_shape.h"
+#include "kmd/shader/ir/sum_rule.h"
 
 #define QUAD_LANES 4
 #define SAME_QUADS 0xfedcba9876543210
@@ -71,8 +71,14 @@ struct matrix_plan {
     uint8_t result_items; /* in each lane */
     uint8_t halves;       /* those of each register that hold 16-bit results, a bit each */
     bool flushes_addends, flushes_results;
-    bool saturates;
+    bool saturates;        /* an i32 or f32 result */
+    uint8_t clamped_depth; /* how many products of integers are added between two saturations */
     bool scaled;
+
+    /* If it is not followed throughout, it is for the fused sums that overflow. */
+    struct sum_rule rule;
+    bool follows_rule;
+    bool has_negative_nan;
 
     uint8_t field_shifts[2]; /* where those of MATRIX_FIELDS lie in their words */
 

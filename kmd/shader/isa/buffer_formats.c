@@ -1,6 +1,8 @@
 #include "kmd/shader/isa/buffer_formats.h"
 
-#include "kmd/shader/isa/number_formats.h"
+#include <string.h>
+
+#include "kmd/base/util.h"
 
 /* Sets of enum number_format. */
 enum {
@@ -60,46 +62,30 @@ unsigned descriptor_format(const struct isa *isa, uint32_t word)
     return bits(word, isa->generation == 10 ? 18 : 17, 12);
 }
 
-static bool is_signed_format(enum number_format number)
-{
-    return number == NUMBER_SNORM || number == NUMBER_SSCALED || number == NUMBER_SINT;
-}
+#define GFX9_IMAGE(layout, number) ((layout) | NUMBER_##number << 6)
 
-static int64_t largest_of(enum number_format number, unsigned width)
-{
-    return ((int64_t)1 << (width - is_signed_format(number))) - 1;
-}
+static const struct {
+    uint16_t gfx9, gfx10, gfx11;
+    struct buffer_format format;
+} image_only_formats[] = {
+    {GFX9_IMAGE(1, SRGB), 128, 64, {{8}, NUMBER_SRGB}},
+    {GFX9_IMAGE(3, SRGB), 129, 65, {{8, 8}, NUMBER_SRGB}},
+    {GFX9_IMAGE(10, SRGB), 130, 66, {{8, 8, 8, 8}, NUMBER_SRGB}},
+    {GFX9_IMAGE(16, UNORM), 133, 68, {{5, 6, 5}, NUMBER_UNORM}},
+    {GFX9_IMAGE(17, UNORM), 134, 69, {{5, 5, 5, 1}, NUMBER_UNORM}},
+    {GFX9_IMAGE(18, UNORM), 135, 70, {{1, 5, 5, 5}, NUMBER_UNORM}},
+    {GFX9_IMAGE(19, UNORM), 136, 71, {{4, 4, 4, 4}, NUMBER_UNORM}},
+};
 
-/* Floats of 10 and 11 bits are the top of an f16 with no sign. */
-uint32_t component_to_register(enum number_format number, unsigned width, uint32_t component)
+struct buffer_format image_format_of(const struct isa *isa, unsigned code)
 {
-    if (width == 32)
-        return component;
-    if (number == NUMBER_FLOAT)
-        return bits_f32(f16_to_f32(width == 16 ? component : component << (15 - width)));
-    int64_t largest = largest_of(number, width);
-    int64_t value = component > largest ? component - ((int64_t)1 << width) : component;
-    if (is_integer_format(number))
-        return (uint32_t)value;
-    return bits_f32(number <= NUMBER_SNORM ? fmaxf((float)value / (float)largest, -1)
-                                           : (float)value);
-}
-
-uint32_t component_from_register(enum number_format number, unsigned width, uint32_t word)
-{
-    if (width == 32)
-        return word;
-    float real = as_f32(word);
-    if (number == NUMBER_FLOAT) {
-        uint32_t half = f32_to_f16_as(real, ROUND_TOWARD_ZERO);
-        return width == 16 ? half : real < 0 ? 0 : (half & 0x7fff) >> (15 - width);
-    }
-    double largest = (double)largest_of(number, width);
-    double least = number == NUMBER_SNORM ? -largest : is_signed_format(number) ? -largest - 1 : 0;
-    double value = number == NUMBER_UINT    ? (double)word
-                   : number == NUMBER_SINT  ? (double)(int32_t)word
-                   : isnan(real)            ? 0
-                   : number <= NUMBER_SNORM ? rint(real * largest)
-                                            : real;
-    return (uint32_t)(int32_t)fmin(fmax(value, least), largest) & ((1U << width) - 1);
+    for (size_t i = 0; i < ARRAY_SIZE(image_only_formats); i++)
+        if (code == (isa->generation == 9    ? image_only_formats[i].gfx9
+                     : isa->generation == 10 ? image_only_formats[i].gfx10
+                                             : image_only_formats[i].gfx11))
+            return image_only_formats[i].format;
+    if (isa->generation >= 10)
+        return buffer_format_of(isa, code);
+    unsigned layout = bits(code, 5, 0), number = code >> 6;
+    return buffer_format_of(isa, layout <= ARRAY_SIZE(layouts) ? layout | number << 4 : 0);
 }

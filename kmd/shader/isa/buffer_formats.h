@@ -1,4 +1,4 @@
-/* The formats of typed buffers, and how their components convert to and from registers. */
+/* The formats of typed buffers and images, by their codes in each generation. */
 #pragma once
 
 #include "kmd/shader/isa/isa.h"
@@ -11,6 +11,7 @@ enum number_format {
     NUMBER_UINT,
     NUMBER_SINT,
     NUMBER_FLOAT = 7,
+    NUMBER_SRGB = 9, /* only in images */
 };
 
 struct buffer_format {
@@ -22,12 +23,10 @@ struct buffer_format {
 struct buffer_format buffer_format_of(const struct isa *isa, unsigned code);
 /* That code, from the last word of a buffer descriptor. */
 unsigned descriptor_format(const struct isa *isa, uint32_t word);
+/* From the format field of an image descriptor, which on GFX9 is its two fields together. */
+struct buffer_format image_format_of(const struct isa *isa, unsigned code);
 
 static inline bool is_integer_format(enum number_format number)
 {
     return number == NUMBER_UINT || number == NUMBER_SINT;
 }
-
-/* A register holds an integer for the integer formats, and otherwise an f32. */
-uint32_t component_to_register(enum number_format number, unsigned width, uint32_t component);
-uint32_t component_from_register(enum number_format number, unsigned width, uint32_t word);

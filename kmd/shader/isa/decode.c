@@ -175,6 +175,18 @@ static void decode_long_vector(const struct decoder *d)
         take_literal(out);
 }
 
+/* From GFX11 on. The older form reads LDS, which only graphics fills. */
+static void decode_interpolation(const struct decoder *d)
+{
+    struct instruction *out = d->out;
+    out->dst = vgpr(d, 0);
+    for (unsigned i = 0; i < 3; i++)
+        out->src[i] = operand(d, 40 + 9 * i, 32 + 9 * i);
+    out->op_sel = (uint8_t)field(d, 14, 11);
+    out->clamp = flag(d, 15);
+    out->neg = (uint8_t)field(d, 63, 61);
+}
+
 static void decode_dual(const struct decoder *d)
 {
     struct instruction *out = d->out;
@@ -310,6 +322,62 @@ static void decode_buffer(const struct decoder *d)
     memory->data[0] = out->dst;
 }
 
+static void add_image_addresses(struct image_fields *image, uint32_t word, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        image->addresses[image->address_count++] = (uint8_t)(word >> 8 * i);
+}
+
+/*
+ * Both image decoders pass over TFE and LWE. Those ask for a status that only partially resident
+ * images write, and KFD has none.
+ */
+static void decode_three_word_image(const struct decoder *d)
+{
+    struct instruction *out = d->out;
+    bool samples = out->format == FORMAT_SAMPLE;
+    out->dst = out->memory.data[0] = vgpr(d, 32);
+    out->memory.returns = flag(d, 52);
+    out->memory.scope = (uint8_t)field(d, 51, 50);
+    out->memory.base = operand(d, 47, 41);
+    out->image = (struct image_fields){
+        .sampler = samples ? operand(d, 61, 55) : CODE_NULL,
+        .dimension = (uint8_t)field(d, 2, 0),
+        .component_mask = (uint8_t)field(d, 25, 22),
+        .is_unnormalized = samples && flag(d, 13),
+        .has_short_descriptor = flag(d, 4),
+        .has_half_address = flag(d, 6),
+        .has_half_data = flag(d, 5),
+    };
+    add_image_addresses(&out->image, out->words[2], 4);
+    add_image_addresses(&out->image, field(d, 63, 56), !samples);
+}
+
+static void decode_image(const struct decoder *d)
+{
+    struct instruction *out = d->out;
+    bool gfx9 = d->isa->generation == 9, gfx11 = d->isa->generation == 11;
+    out->dst = out->memory.data[0] = data_register(d, 40, 16);
+    out->memory.base = (uint16_t)(field(d, 52, 48) * 4);
+    decode_cache_bits(d, gfx11 ? 14 : 13, 0);
+    out->image = (struct image_fields){
+        .sampler = (uint16_t)((gfx11 ? field(d, 62, 58) : field(d, 57, 53)) * 4),
+        .dimension = (uint8_t)(gfx9    ? (flag(d, 14) ? DIMENSION_2D_ARRAY : DIMENSION_2D)
+                               : gfx11 ? field(d, 4, 2)
+                                       : field(d, 5, 3)),
+        .component_mask = (uint8_t)field(d, 11, 8),
+        .is_unnormalized = flag(d, gfx11 ? 7 : 12),
+        .has_short_descriptor = !gfx9 && flag(d, 15),
+        .has_half_address = flag(d, gfx9    ? 15
+                                    : gfx11 ? 16
+                                            : 62),
+        .has_half_data = flag(d, gfx11 ? 17 : 63),
+    };
+    add_image_addresses(&out->image, field(d, 39, 32), 1);
+    for (unsigned more = gfx9 ? 0 : gfx11 ? field(d, 0, 0) : field(d, 2, 1); more; more--)
+        add_image_addresses(&out->image, next_word(out), 4);
+}
+
 static void decode_fields(const struct decoder *d)
 {
     switch (d->out->format) {
@@ -329,6 +397,10 @@ static void decode_fields(const struct decoder *d)
     case FORMAT_VOP3P:
         decode_long_vector(d);
         break;
+    case FORMAT_INTERP:
+        if (d->isa->generation >= 11)
+            decode_interpolation(d);
+        break;
     case FORMAT_VOPD:
         decode_dual(d);
         break;
@@ -347,11 +419,12 @@ static void decode_fields(const struct decoder *d)
     case FORMAT_MTBUF:
         decode_buffer(d);
         break;
-    case FORMAT_IMAGE: /* only its size: further address words may follow */
-        if (d->isa->generation == 10)
-            d->out->size += 4 * field(d, 2, 1);
-        else if (d->isa->generation == 11)
-            d->out->size += 4 * field(d, 0, 0);
+    case FORMAT_IMAGE:
+    case FORMAT_SAMPLE:
+        if (d->isa->generation >= 12)
+            decode_three_word_image(d);
+        else
+            decode_image(d);
         break;
     default:
         break;

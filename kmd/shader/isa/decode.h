@@ -77,6 +77,29 @@ struct memory_fields {
     bool reports_miss; /* buffer: TFE */
 };
 
+enum image_dimension {
+    DIMENSION_1D,
+    DIMENSION_2D,
+    DIMENSION_3D,
+    DIMENSION_CUBE,
+    DIMENSION_1D_ARRAY,
+    DIMENSION_2D_ARRAY,
+    DIMENSION_2D_MULTISAMPLED,
+    DIMENSION_2D_MULTISAMPLED_ARRAY,
+};
+
+#define MAX_IMAGE_ADDRESSES 13
+
+/* An image's data, descriptor and cache bits are in memory_fields. */
+struct image_fields {
+    /* A VGPR for each word of the address. Any further words follow the last of these. */
+    uint8_t addresses[MAX_IMAGE_ADDRESSES], address_count;
+    uint16_t sampler;  /* SGPRs */
+    uint8_t dimension; /* enum image_dimension; GFX9 only tells 2D from 2D_ARRAY, with DA */
+    uint8_t component_mask;
+    bool is_unnormalized, has_short_descriptor, has_half_address, has_half_data;
+};
+
 struct instruction {
     const char *name;
     enum format format;
@@ -97,6 +120,7 @@ struct instruction {
     struct dpp_fields dpp;
     struct sdwa_fields sdwa;
     struct memory_fields memory;
+    struct image_fields image;
 
     struct {
         const char *name;

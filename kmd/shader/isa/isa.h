@@ -34,6 +34,8 @@ enum isa_trait {
     TRAIT_FP8_UNSIGNED_ZERO =
         0x10,              /* FP8 has no -0 or infinity, and a bias one higher than OCP's */
     TRAIT_SRAM_ECC = 0x20, /* a 16-bit load clears the rest of its register */
+    TRAIT_SWIZZLES_BY_LANE =
+        0x40, /* a buffer's swizzle needs ADD_TID, and with an index the reverse */
 };
 
 struct isa {

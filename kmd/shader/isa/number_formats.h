@@ -12,6 +12,7 @@
 #define SIGN_32 0x80000000U
 #define QUIET_32 0x00400000U
 #define INFINITY_32 0x7f800000U
+#define INVALID_NAN_32 0xffc00000U /* what a card makes of an invalid operation */
 
 ALWAYS_INLINE float as_f32(uint32_t word)
 {
@@ -70,22 +71,39 @@ ALWAYS_INLINE uint32_t f32_to_f16(float value)
     return half | (bits_f32(value) >> 16 & 0x8000);
 }
 
-/* With an enum rounding in the low two bits. */
-enum {
-    F16_FLUSHES = 4,
-    F16_SATURATES = 8
+/* What a minimum or a maximum does with a NaN. Of two, it gives the first. */
+enum nan_rule {
+    NAN_LOSES,             /* to a number */
+    NAN_LOSES_QUIETLY,     /* the same, and a NaN result is quiet */
+    NAN_WINS_IF_SIGNALLING /* and is quieted */
 };
 
-ALWAYS_INLINE uint32_t f32_to_f16_as(float value, uint32_t options)
+ALWAYS_INLINE uint32_t f32_to_f16_rounded(float value, enum rounding rounding)
 {
     uint32_t half = f32_to_f16(value);
-    uint32_t rounding = options & 3;
     bool outward = rounding == (value < 0 ? ROUND_DOWN : ROUND_UP);
     float rounded = fabsf(f16_to_f32(half));
     half += outward && rounded < fabsf(value);
     half -= rounding != ROUND_NEAREST && !outward && rounded > fabsf(value);
+    return half;
+}
+
+/* With an enum rounding in the low two bits. */
+enum {
+    F16_FLUSHES = 4,
+    F16_SATURATES = 8,
+    F16_KEEPS_SIGNALLING = 16 /* for a NaN that came from an f16 */
+};
+
+ALWAYS_INLINE uint32_t f32_to_f16_as(float value, uint32_t options)
+{
+    uint32_t half = f32_to_f16_rounded(value, options & 3);
     half -= options & F16_SATURATES && (half & 0x7fff) == 0x7c00 && fabsf(value) < INFINITY;
-    return options & F16_FLUSHES && !(half & 0x7c00) ? half & 0x8000 : half;
+    if (options & F16_KEEPS_SIGNALLING && value != value && !(bits_f32(value) & QUIET_32))
+        half ^= 0x200;
+    /* What reaches the least normal number only on the denormals' coarser grid is flushed too. */
+    bool is_tiny = (f32_to_f16_rounded(2 * value, options & 3) & 0x7fff) < 0x800;
+    return options & F16_FLUSHES && is_tiny ? half & 0x8000 : half;
 }
 
 ALWAYS_INLINE float bf16_to_f32(uint32_t half)
@@ -103,7 +121,9 @@ ALWAYS_INLINE uint32_t f32_to_bf16(float value)
 enum {
     FP8_E5M2 = 1,
     FP8_UNSIGNED_ZERO = 2,
-    FP8_SATURATES = 4
+    FP8_SATURATES = 4,
+    FP8_KEEPS_INFINITY = 8, /* from saturating */
+    FP8_NEGATIVE_NAN = 16   /* in either direction, whatever the source's sign */
 };
 
 ALWAYS_INLINE uint32_t fp8_format(const struct isa *isa, bool e5m2)
@@ -135,10 +155,14 @@ ALWAYS_INLINE float fp8_to_f32(uint32_t byte, uint32_t format)
     float value = (float)significand * unit;
     value = size > layout.largest ? (size == 0x7c ? INFINITY : NAN) : value;
     value = format & FP8_UNSIGNED_ZERO && (byte & 0xff) == 0x80 ? NAN : value;
-    return as_f32(bits_f32(value) | (byte << 24 & SIGN_32));
+    bool is_negative = byte & 0x80 || (format & FP8_NEGATIVE_NAN && value != value);
+    return as_f32(bits_f32(value) | (is_negative ? SIGN_32 : 0));
 }
 
-/* If stochastic, it rounds away from zero when the part dropped and random / 2^32 add up to one. */
+/*
+ * If stochastic, it rounds away from zero when the part dropped and random / 2^32 add up to one.
+ * Both are first cut to as many bits as a normal result drops.
+ */
 ALWAYS_INLINE uint32_t f32_to_fp8(float value, uint32_t format, bool stochastic, uint32_t random)
 {
     struct fp8_layout layout = fp8_layout(format);
@@ -146,11 +170,18 @@ ALWAYS_INLINE uint32_t f32_to_fp8(float value, uint32_t format, bool stochastic,
     int32_t exponent = (int32_t)(bits_f32(size) >> 23) - 127;
     exponent = exponent > 1 - layout.bias ? exponent : 1 - layout.bias;
     double units = size * as_f32((uint32_t)(layout.mantissa_bits - exponent + 127) << 23);
-    int32_t code = (int32_t)(stochastic ? units + random * 0x1p-32 : rint(units)) +
+    int32_t dropped_bits = 23 - layout.mantissa_bits;
+    uint32_t fixed_point = (uint32_t)(int32_t)(units * (1 << dropped_bits));
+    int32_t at_random = (int32_t)(fixed_point + (random >> (32 - dropped_bits))) >> dropped_bits;
+    int32_t code = (stochastic ? at_random : (int32_t)rint(units)) +
                    ((exponent + layout.bias - 1) << layout.mantissa_bits);
+    bool saturates =
+        format & FP8_SATURATES && !(format & FP8_KEEPS_INFINITY && fabsf(value) == INFINITY);
     /* The code after the largest is infinity, or NaN where there is no infinity. */
     if (code > layout.largest)
-        code = layout.largest + !(format & FP8_SATURATES);
+        code = layout.largest + !saturates;
+    if (value != value && format & FP8_NEGATIVE_NAN)
+        return format & FP8_E5M2 ? 0xfe : 0xff;
     if (value != value)
         code = format & FP8_UNSIGNED_ZERO ? 0x80 : 0x7f;
     if (format & FP8_UNSIGNED_ZERO && code == 0)

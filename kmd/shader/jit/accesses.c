@@ -233,7 +233,7 @@ static void transfer_in_buffer(struct trace *trace, const struct ir_op *op,
     for (unsigned i = 0; i < 4; i++)
         samples[i] = sample_word(graph, (words[i] = source_value(trace, op, ACCESS_BASE, i)).node);
     struct buffer_view buffer =
-        view_buffer(trace->wave->device->isa->generation, samples, 0, false);
+        view_buffer(trace->wave->device->isa, samples, (struct buffer_use){0});
     bool is_scratch = buffer.element_size == WORD && buffer.adds_lane &&
                       buffer.index_stride == graph->lanes && buffer.offset_limit == UINT64_MAX;
     bool is_linear = !buffer.element_size && !buffer.adds_lane;

@@ -132,12 +132,10 @@ static unsigned plan_windows(const struct node_key *key, const uint32_t offsets[
     unsigned count = 0;
     for (uint64_t left = (1U << lanes) - 1; left; count++) {
         uint32_t start = UINT32_MAX;
-        FOR_EACH_LANE_IN(lane, left)
-        {
+        FOR_EACH_LANE_IN (lane, left) {
             start = (uint32_t)min_u64(start, offsets[lane]);
         }
-        FOR_EACH_LANE_IN(lane, left)
-        {
+        FOR_EACH_LANE_IN (lane, left) {
             uint32_t into = offsets[lane] - start + key->item_offset;
             if (into < lanes * WORD && into % WORD + key->size <= WORD) {
                 starts[lane] = start;

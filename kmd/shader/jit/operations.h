@@ -5,6 +5,8 @@
 #include "kmd/shader/jit/registers.h"
 
 void trace_lanes(struct trace *trace, const struct ir_op *op);
+/* For an IR_DOT that has a fused sum. */
+void trace_fused_dot(struct trace *trace, const struct ir_op *op);
 void trace_scalar(struct trace *trace, const struct ir_op *op);
 void trace_cross_lane(struct trace *trace, const struct ir_op *op);
 void trace_access(struct trace *trace, const struct ir_op *op);

@@ -10,7 +10,7 @@ bool is_test(enum primitive primitive)
            primitive >= PRIMITIVE_d_equal;
 }
 
-/* But for which of two NaNs comes through. */
+/* Sums and products of floats are not, as the first NaN comes through. */
 bool is_commutative(enum primitive primitive)
 {
     switch (primitive) {
@@ -26,12 +26,8 @@ bool is_commutative(enum primitive primitive)
     case PRIMITIVE_max_signed:
     case PRIMITIVE_equal:
     case PRIMITIVE_dot_of_halves:
-    case PRIMITIVE_f_add:
-    case PRIMITIVE_f_mul:
     case PRIMITIVE_f_equal:
     case PRIMITIVE_f_unordered:
-    case PRIMITIVE_d_add:
-    case PRIMITIVE_d_mul:
         return true;
     default:
         return false;

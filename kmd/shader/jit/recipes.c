@@ -1,5 +1,8 @@
 /* The operations of ir/operations once more, where a word is a value and each primitive adds a
  * node. */
+#include <float.h>
+
+#include "kmd/shader/ir/sum_rule.h"
 #include "kmd/shader/isa/number_formats.h"
 #include "kmd/shader/jit/affine.h"
 #include "kmd/shader/jit/operations.h"
@@ -139,6 +142,8 @@ static void set_flags(struct trace *trace, const struct ir_op *op, word flags)
 /* Scalar instructions use these operations too, and have results even when no lane is active. */
 static bool takes_shortcut(struct trace *trace, word is_unusual)
 {
+    if (is_constant_of(growing, is_unusual.node, 0))
+        return true;
     if (growing->boldness == ASSUMES_NOTHING) {
         give_up(trace, OUTCOME_NEEDS_STEPS);
         return false;
@@ -149,6 +154,7 @@ static bool takes_shortcut(struct trace *trace, word is_unusual)
 }
 
 #define NO_FLAG NO_WORD
+#define IF_EXACT(test) (op->lanes.is_exact ? (test) : W(0))
 #define RECIPE(name, D, A, B, C, applies, value, test)                                             \
     static void lanes_##name(struct trace *trace, const struct ir_op *op)                          \
     {                                                                                              \
@@ -206,6 +212,17 @@ void trace_lanes(struct trace *trace, const struct ir_op *op)
     default:
         give_up(trace, OUTCOME_NEEDS_STEPS);
     }
+}
+
+void trace_fused_dot(struct trace *trace, const struct ir_op *op)
+{
+    growing = &trace->graph;
+    const struct sum_rule *rule = op->table.bytes;
+    word sum = read_U32(trace, op, DOT_FUSED_SUM), addend = read_U32(trace, op, 2);
+    word is_beyond = greater(f_abs(sum), W(overflow_threshold(rule->result) - 1));
+    word was_beyond = greater(f_abs(addend), W(INFINITY_32 - 1));
+    if (takes_shortcut(trace, and_not(is_beyond, was_beyond)))
+        write_U32(trace, op, sum);
 }
 
 void trace_scalar(struct trace *trace, const struct ir_op *op)

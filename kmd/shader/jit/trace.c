@@ -1,4 +1,5 @@
 /* Follows a wave's path through blocks. */
+#include "kmd/shader/ir/sum_rule.h"
 #include "kmd/shader/jit/exits.h"
 #include "kmd/shader/jit/lockstep.h"
 #include "kmd/shader/jit/operations.h"
@@ -34,6 +35,8 @@ static tracer *tracer_of(const struct ir_op *op)
     switch (op->kind) {
     case IR_LANES:
         return trace_lanes;
+    case IR_DOT:
+        return op->src[DOT_FUSED_SUM].words ? trace_fused_dot : NULL;
     case IR_SCALAR:
         return trace_scalar;
     case IR_LANE_TABLE:

@@ -2,58 +2,12 @@
 
 #include "kmd/shader/wave/device.h"
 
-#define UNLIMITED UINT64_MAX
-
-/* GFX10's OOB_SELECT. GFX9 chooses among the same checks by how the buffer is used. */
-enum range_check {
-    CHECK_INDEX_AND_STRIDE,
-    CHECK_INDEX,
-    CHECK_EMPTY,
-    CHECK_BYTES,
-    CHECK_NOTHING
-};
-
-struct buffer_view view_buffer(unsigned generation, const uint32_t descriptor[4],
-                               uint32_t scalar_offset, bool has_index)
-{
-    static const uint8_t stride_scales[] = {1, 4, 8, 32};
-    uint32_t records = descriptor[2];
-    struct buffer_view buffer = {
-        .base = join_u64(descriptor[0], bits(descriptor[1], 15, 0)) + scalar_offset,
-        .stride = bits(descriptor[1], 29, 16) *
-                  (generation >= 12 ? stride_scales[bits(descriptor[3], 19, 18)] : 1),
-        .index_stride = 8U << bits(descriptor[3], 22, 21),
-        .adds_lane = bits(descriptor[3], 23, 23),
-        .index_limit = UNLIMITED,
-        .offset_limit = UNLIMITED,
-    };
-    if (generation >= 11 && bits(descriptor[1], 31, 30))
-        buffer.element_size = 2U << bits(descriptor[1], 31, 30);
-    else if (bits(descriptor[1], 31, 31))
-        buffer.element_size = 4;
-
-    enum range_check check = bits(descriptor[3], 29, 28);
-    if (generation == 9 && has_index)
-        check = buffer.stride ? CHECK_INDEX : CHECK_BYTES;
-    else if (generation == 9)
-        check = buffer.adds_lane ? CHECK_NOTHING : CHECK_BYTES;
-    else if (check == CHECK_BYTES && buffer.element_size && buffer.stride)
-        check = CHECK_INDEX_AND_STRIDE;
-
-    if (check == CHECK_INDEX_AND_STRIDE)
-        buffer.offset_limit = buffer.stride;
-    if (check <= CHECK_INDEX || (check == CHECK_EMPTY && records == 0))
-        buffer.index_limit = records;
-    buffer.checks_bytes = check == CHECK_BYTES;
-    if (buffer.checks_bytes)
-        buffer.offset_limit = records - min_u64(records, scalar_offset);
-    return buffer;
-}
-
 struct buffer_view open_buffer(const struct wave *wave, const struct ir_op *op)
 {
-    return view_buffer(wave->device->isa->generation, &wave->scalar[op->src[ACCESS_BASE].index],
-                       scalar_source_word(wave, op, ACCESS_SCALAR_OFFSET), op->access.has_index);
+    struct buffer_use use = {.scalar_offset = scalar_source_word(wave, op, ACCESS_SCALAR_OFFSET),
+                             .has_index = op->access.has_index,
+                             .is_typed = op->kind == IR_TYPED_ACCESS};
+    return view_buffer(wave->device->isa, &wave->scalar[op->src[ACCESS_BASE].index], use);
 }
 
 static enum space space_of(const struct wave *wave, const struct access *access, uint32_t upper)
@@ -97,8 +51,10 @@ static struct location locate_in_buffer(const struct wave *wave, const struct bu
                                         unsigned lane, uint32_t index, uint64_t offset,
                                         uint32_t size)
 {
+    uint32_t own_index = index;
     index += buffer->adds_lane ? lane : 0;
-    if (index >= buffer->index_limit || offset + size > buffer->offset_limit)
+    if ((buffer->checks_lane ? index : own_index) >= buffer->index_limit ||
+        offset + (buffer->checks_start ? 1 : size) > buffer->offset_limit)
         return (struct location){LOCATION_NOWHERE, 0};
     uint64_t element = buffer->element_size, width = buffer->index_stride;
     if (!element)

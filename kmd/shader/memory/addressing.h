@@ -1,22 +1,10 @@
 /* Where each lane of an access goes, in every kind of memory. */
 #pragma once
 
+#include "kmd/shader/memory/buffer_view.h"
 #include "kmd/shader/memory/spans.h"
 #include "kmd/shader/wave/operands.h"
 
-/* A buffer descriptor, and how an access to it is checked. */
-struct buffer_view {
-    uint64_t base; /* with the scalar offset */
-    uint32_t stride;
-    uint32_t element_size; /* zero unless swizzled */
-    uint32_t index_stride;
-    bool adds_lane;
-    bool checks_bytes; /* offset_limit is the number of records, less the scalar offset */
-    uint64_t index_limit, offset_limit; /* what an index, and an access's end, must stay within */
-};
-
-struct buffer_view view_buffer(unsigned generation, const uint32_t descriptor[4],
-                               uint32_t scalar_offset, bool has_index);
 struct buffer_view open_buffer(const struct wave *wave, const struct ir_op *op);
 
 /* What a global address counts from, or a flat one that is in no aperture. */

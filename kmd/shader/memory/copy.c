@@ -1,8 +1,6 @@
 #include "kmd/shader/memory/copy.h"
 
-#include <string.h>
-
-#include "kmd/base/util.h"
+#include "kmd/shader/memory/untorn.h"
 
 bool copy_memory(struct wave *wave, struct site site, uint64_t address, void *bytes, size_t size)
 {
@@ -15,14 +13,10 @@ bool copy_memory(struct wave *wave, struct site site, uint64_t address, void *by
         }
         uint8_t *host = span->host + (address - span->start);
         size_t part = min_u64(size, span->size - (address - span->start));
-        uint8_t *to = writes ? host : next, *from = writes ? next : host;
-        /* With a constant size it is one move, so that an atomic load or store cannot tear. */
-        if (part == sizeof(uint64_t))
-            memcpy(to, from, sizeof(uint64_t));
-        else if (part == sizeof(uint32_t))
-            memcpy(to, from, sizeof(uint32_t));
+        if (writes)
+            store_untorn(host, next, part);
         else
-            memcpy(to, from, part);
+            load_untorn(next, host, part);
         address += part;
         next += part;
         size -= part;

@@ -22,6 +22,21 @@ struct step *run_barrier_wait(struct wave *wave, struct step *step)
 }
 
 /* A barrier's operand is the number of waves to come, less one. */
+static uint32_t count_on_release(const struct gws_resource *resource, enum global_sync kind,
+                                 uint32_t operand)
+{
+    switch (kind) {
+    case GWS_RELEASE:
+        return resource->count + 1;
+    case GWS_RELEASE_MANY:
+        return resource->count + operand;
+    case GWS_RELEASE_ALL:
+        return resource->count > resource->queued ? resource->count : resource->queued;
+    default:
+        return operand;
+    }
+}
+
 struct step *run_global_sync(struct wave *wave, struct step *step)
 {
     struct device *device = wave->device;
@@ -37,12 +52,13 @@ struct step *run_global_sync(struct wave *wave, struct step *step)
         wave->awaited_phase = &resource->phase;
         wave->phase_on_arrival = atomic_load(&resource->phase);
     } else if (!counts_down) {
-        resource->count =
-            kind == GWS_RELEASE ? resource->count + 1 : scalar_source_word(wave, op, 0);
+        resource->count = count_on_release(resource, kind, scalar_source_word(wave, op, 0));
         atomic_fetch_add(&resource->phase, 1);
     }
-    pthread_mutex_unlock(&device->gws_lock);
     bool tries_again = waits && kind == GWS_ACQUIRE;
+    resource->queued += tries_again - wave->is_queued;
+    wave->is_queued = tries_again;
+    pthread_mutex_unlock(&device->gws_lock);
     return pause_wave(wave, WAVE_READY, tries_again ? step : step + 1);
 }
 

@@ -24,6 +24,7 @@ struct block {
 struct code_cache_config {
     const struct isa *isa;
     enum lane_width width;
+    bool exact_arithmetic;
     struct shader_observer *observer;
     /* Runs in the place of a block's first step, from its hot_after-th run on. It may be NULL. */
     step_function *when_hot;

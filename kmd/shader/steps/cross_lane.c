@@ -33,8 +33,7 @@ struct step *run_scatter_lanes(struct wave *wave, struct step *step)
 {
     const struct ir_op *op = &step->op;
     uint32_t *out = memset(result_row(wave, op), 0, wave->lanes * sizeof(*out));
-    FOR_EACH_LANE_IN(lane, active_lanes(wave, op))
-    {
+    FOR_EACH_LANE_IN (lane, active_lanes(wave, op)) {
         out[source_row(wave, op, 1)[lane]] = source_row(wave, op, 0)[lane];
     }
     return next_step(wave, step);
@@ -69,27 +68,30 @@ struct step *run_write_lane(struct wave *wave, struct step *step)
 
 /*
  * Each group of lanes has loaded a matrix, row after row, that has as many columns as the group has
- * lanes. Each lane takes one column.
+ * lanes. Each lane takes one column. If the result has half the registers, the lower half of the
+ * wave has loaded, and the upper half takes the second half of each column.
  */
 struct step *run_transpose(struct wave *wave, struct step *step)
 {
     const struct ir_op *op = &step->op;
-    unsigned width = op->transposition.item_bits, group = op->transposition.group_lanes;
-    unsigned words = op->dst.words, per_word = 32 / width, count = words * per_word,
-             lanes = wave->lanes;
+    size_t width = op->transposition.item_bits, group = op->transposition.group_lanes;
+    size_t lanes = wave->lanes, loaded_bits = 32UL * op->src[0].words, bits = 32UL * op->dst.words;
+    size_t loading_lanes = lanes * bits / loaded_bits;
+    size_t piece = width & -width; /* of an item, which no word's end splits */
+    const uint32_t *loaded = source_row(wave, op, 0);
     uint32_t *rows = result_row(wave, op);
-    const uint32_t *loaded = memcpy(wave->step_rows, rows, sizeof(*rows) * words * lanes);
-    FOR_EACH_LANE_IN(lane, active_lanes(wave, op))
-    {
-        for (unsigned word = 0; word < words; word++)
-            rows[word * lanes + lane] = 0;
-        for (unsigned i = 0; i < count; i++) {
-            unsigned position = i * group + (unsigned)lane % group, item = position % count;
-            uint32_t from =
-                loaded[item / per_word * lanes + lane - lane % group + position / count];
-            rows[i / per_word * lanes + lane] |=
-                (from >> item % per_word * width & ((1U << width) - 1)) << i % per_word * width;
+    FOR_EACH_LANE_IN (lane, active_lanes(wave, op)) {
+        size_t column = lane % group, first_lane = lane % loading_lanes - column;
+        uint32_t words[4] = {0};
+        for (size_t bit = 0; bit < bits; bit += piece) {
+            size_t row = (lane / loading_lanes * bits + bit) / width;
+            size_t from = (row * group + column) * width + bit % width;
+            uint32_t word =
+                loaded[from % loaded_bits / 32 * lanes + first_lane + from / loaded_bits];
+            words[bit / 32] |= (word >> from % 32 & ((1U << piece) - 1)) << bit % 32;
         }
+        for (size_t word = 0; word < op->dst.words; word++)
+            rows[word * lanes + lane] = words[word];
     }
     return next_step(wave, step);
 }

@@ -24,8 +24,7 @@ struct step *run_write_indexed(struct wave *wave, struct step *step)
     const struct ir_op *op = &step->op;
     uint64_t number = scalar_source_pair(wave, op, 1), words = op->src[0].words;
     for (uint64_t word = 0; word < words && number + words <= op->dst.words; word++) {
-        FOR_EACH_LANE_IN(lane, is_row(op->dst) ? active_lanes(wave, op) : 1)
-        {
+        FOR_EACH_LANE_IN (lane, is_row(op->dst) ? active_lanes(wave, op) : 1) {
             first_word(wave, op->dst, number + word)[lane] =
                 first_word(wave, op->src[0], word)[lane];
         }

@@ -40,7 +40,7 @@ static bool copy_item(struct wave *wave, struct step *step, const struct buffer_
         if (location.kind == LOCATION_INTERLEAVED)
             part = (uint32_t)min_u64(part, 4 - location.address % 4);
         else if (location.kind == LOCATION_MEMORY && step->op.access.space != SPACE_BUFFER)
-            part = size - done; /* in one piece, as a 64-bit load or store may be an atomic one */
+            part = size - done; /* in one piece, so that it does not tear */
         if (!copy_location(wave, step, location, item + done, part))
             return false;
     }
@@ -133,8 +133,7 @@ static uint64_t transfer_stack(struct wave *wave, struct step *step, const struc
                    words * row_size(wave));
         return memory ? 0 : lanes;
     }
-    FOR_EACH_LANE_IN(lane, lanes)
-    {
+    FOR_EACH_LANE_IN (lane, lanes) {
         uint8_t *memory = in_stack(wave, stack, address[lane], (unsigned)lane, words);
         if (!memory || upper[lane] != stack->upper ||
             (address[lane] + stack->offset) % 4 + part > 4)
@@ -157,9 +156,9 @@ struct step *transfer_lanes(struct wave *wave, struct step *step, uint64_t lanes
     struct stack stack;
     if (open_stack(wave, step, &buffer, (unsigned)__builtin_ctzll(lanes), &stack))
         lanes = transfer_stack(wave, step, &stack, lanes);
-    FOR_EACH_LANE_IN(lane, lanes)
-    if (!transfer_lane(wave, step, &buffer, (unsigned)lane))
-        return NULL;
+    FOR_EACH_LANE_IN (lane, lanes)
+        if (!transfer_lane(wave, step, &buffer, (unsigned)lane))
+            return NULL;
     return next_step(wave, step);
 }
 
@@ -170,13 +169,13 @@ static uint64_t read_lane(struct wave *wave, uint32_t row, size_t lane, unsigned
 }
 
 /* No other thread sees a workgroup's LDS. */
-ALWAYS_INLINE uint64_t update_lds(uint8_t *memory, enum atomic atomic, unsigned size, uint64_t data,
-                                  uint64_t second)
+ALWAYS_INLINE uint64_t update_lds(uint8_t *memory, const struct access *access, unsigned size,
+                                  uint64_t data, uint64_t second)
 {
     uint64_t value = 0;
     memcpy(&value, memory, size);
     uint64_t result =
-        atomic == ATOMIC_ADD ? value + data : atomic_result(atomic, size, value, data, second);
+        access->atomic == ATOMIC_ADD ? value + data : atomic_result(access, value, data, second);
     memcpy(memory, &result, size);
     return value;
 }
@@ -192,8 +191,7 @@ ALWAYS_INLINE bool update_lanes(struct wave *wave, struct step *step, uint64_t l
     uint32_t *result = result_row(wave, &step->op);
     bool in_lds = window.host == wave->lds;
 
-    FOR_EACH_LANE_IN(lane, lanes)
-    {
+    FOR_EACH_LANE_IN (lane, lanes) {
         uint64_t data = read_lane(wave, step->op.src[ACCESS_DATA].index, lane, size);
         uint64_t second = read_lane(wave, step->op.src[ACCESS_SECOND].index, lane, size), old = 0;
         uint32_t offset = address[lane] - window.first;
@@ -203,13 +201,13 @@ ALWAYS_INLINE bool update_lanes(struct wave *wave, struct step *step, uint64_t l
             served ? (struct location){in_lds ? LOCATION_LDS : LOCATION_MEMORY, offset}
                    : locate(wave, &step->op, &buffer, (unsigned)lane, 0, size);
         if (location.kind == LOCATION_LDS) {
-            old = update_lds(wave->lds + location.address, access->atomic, size, data, second);
+            old = update_lds(wave->lds + location.address, access, size, data, second);
         } else if (location.kind != LOCATION_NOWHERE) {
             void *memory = served ? window.host + offset
                                   : atomic_address(wave, step->site, location.address, size);
             if (!memory)
                 return false;
-            old = atomic_update(access->atomic, size, memory, data, second);
+            old = atomic_update(access, memory, data, second);
         }
         result[lane] = (uint32_t)old;
         if (size == 8)

@@ -1,9 +1,8 @@
 /* The memory steps that go lane by lane, and so can do anything. */
 #pragma once
 
-#include <string.h>
-
 #include "kmd/shader/memory/addressing.h"
+#include "kmd/shader/memory/untorn.h"
 #include "kmd/shader/steps/step.h"
 #include "kmd/shader/wave/lockstep.h"
 
@@ -31,14 +30,14 @@ ALWAYS_INLINE void move_item(uint32_t *lane, size_t row_words, uint8_t *memory,
         else if (size == 2)
             *(loose_u16 *)memory = (uint16_t)item[0];
         else
-            memcpy(memory, item, size);
+            store_untorn(memory, item, size);
         return;
     }
     uint32_t sign = transfer == TRANSFER_LOAD_SIGNED ? 1U << (8 * size - 1) % 32 : 0;
     if (size < 4)
         item[0] = ((size == 1 ? *memory : *(const loose_u16 *)memory) ^ sign) - sign;
     else
-        memcpy(item, memory, size);
+        load_untorn(item, memory, size);
     for (size_t word = 0; 4 * word < size; word++)
         lane[word * row_words] = item[word];
 }

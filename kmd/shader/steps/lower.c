@@ -6,7 +6,7 @@
 
 static bool is_access(const struct ir_op *op)
 {
-    return op->kind == IR_ACCESS || op->kind == IR_TYPED_ACCESS || op->kind == IR_SCALAR_ACCESS;
+    return op->kind >= IR_ACCESS && op->kind <= IR_SCALAR_ACCESS;
 }
 
 /* A workgroup's waves share a thread, so only wider scopes need the host's help. */
@@ -41,6 +41,8 @@ static step_function *function_of(const struct ir_op *op, enum lane_width width,
         return scalar_access_step(&op->access);
     case IR_MATRIX:
         return BY_WIDTH(width, multiply_matrices);
+    case IR_DOT:
+        return BY_WIDTH(width, sum_dot_product);
 #define KIND(kind, function)                                                                       \
     case IR_##kind:                                                                                \
         return run_##function
@@ -57,6 +59,7 @@ static step_function *function_of(const struct ir_op *op, enum lane_width width,
         KIND(CONVERT_SCALED, convert_scaled);
         KIND(MATRIX_SOURCE, matrix_source);
         KIND(TYPED_ACCESS, typed_access);
+        KIND(IMAGE_ACCESS, image_access);
         KIND(READ_CLOCK, read_clock);
         KIND(INTERRUPT, interrupt);
         KIND(BARRIER_SIGNAL, barrier_signal);

@@ -38,7 +38,7 @@ static bool update(struct wave *wave, const struct step *step, uint64_t address,
     uint64_t data = 0, second = 0;
     memcpy(&data, &wave->scalar[op->src[ACCESS_DATA].index], size);
     memcpy(&second, &wave->scalar[op->src[ACCESS_SECOND].index], size);
-    uint64_t value = atomic_update(op->access.atomic, size, memory, data, second);
+    uint64_t value = atomic_update(&op->access, memory, data, second);
     memcpy(old, &value, sizeof(value));
     return true;
 }

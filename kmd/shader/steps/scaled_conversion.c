@@ -86,8 +86,7 @@ static void convert_lane(struct wave *wave, const struct ir_op *op, size_t lane)
 
 struct step *run_convert_scaled(struct wave *wave, struct step *step)
 {
-    FOR_EACH_LANE_IN(lane, active_lanes(wave, &step->op))
-    {
+    FOR_EACH_LANE_IN (lane, active_lanes(wave, &step->op)) {
         convert_lane(wave, &step->op, lane);
     }
     return next_step(wave, step);

@@ -69,7 +69,6 @@ static const struct alu_row rows[] = {
     ROW("bfe_i32",                          TERNARY(B32), bfe_i32),
     ROW("bfm_b32",                          BINARY(B32),  bfm),
     ROW("perm_b32",                         TERNARY(B32), permute_bytes),
-    ROW("pack_b32_f16",                     TYPES(B32, H16, H16), pack16),
     ROW("bfrev_b32",                        UNARY(B32),   reverse),
     ROW("ffbh_u32 clz_i32_u32",             UNARY(B32),   leading_zeros),
     ROW("ffbh_i32 cls_i32",                 UNARY(B32),   leading_signs),
@@ -89,12 +88,12 @@ static const struct alu_row rows[] = {
     ROW("subrev_u16",                       BINARY(U16),  sub, .saturating = K(sub_sat_u32), .flags = REVERSED),
     ROW("add_i16",                          BINARY(I16),  add),
     ROW("sub_i16",                          BINARY(I16),  sub),
-    ROW("add_co_u32",                       BINARY(B32),  add_co, .flags = FLAG_OUT, .saturating = K(add_sat_u32)),
-    ROW("sub_co_u32",                       BINARY(B32),  sub_co, .flags = FLAG_OUT, .saturating = K(sub_sat_u32)),
-    ROW("subrev_co_u32",                    BINARY(B32),  sub_co, .flags = FLAG_OUT | REVERSED, .saturating = K(sub_sat_u32)),
-    ROW("addc_co_u32 add_co_ci_u32",        BINARY(B32),  add_ci, .flags = FLAG_IN | FLAG_OUT),
-    ROW("subb_co_u32 sub_co_ci_u32",        BINARY(B32),  sub_ci, .flags = FLAG_IN | FLAG_OUT),
-    ROW("subbrev_co_u32 subrev_co_ci_u32",  BINARY(B32),  sub_ci, .flags = FLAG_IN | FLAG_OUT | REVERSED),
+    ROW("add_co_u32",                       BINARY(B32),  add_co, .flags = FLAG_OUT, .saturating = K(add_co_sat)),
+    ROW("sub_co_u32",                       BINARY(B32),  sub_co, .flags = FLAG_OUT, .saturating = K(sub_co_sat)),
+    ROW("subrev_co_u32",                    BINARY(B32),  sub_co, .flags = FLAG_OUT | REVERSED, .saturating = K(sub_co_sat)),
+    ROW("addc_co_u32 add_co_ci_u32",        BINARY(B32),  add_ci, .flags = FLAG_IN | FLAG_OUT, .saturating = K(add_ci_sat)),
+    ROW("subb_co_u32 sub_co_ci_u32",        BINARY(B32),  sub_ci, .flags = FLAG_IN | FLAG_OUT, .saturating = K(sub_ci_sat)),
+    ROW("subbrev_co_u32 subrev_co_ci_u32",  BINARY(B32),  sub_ci, .flags = FLAG_IN | FLAG_OUT | REVERSED, .saturating = K(sub_ci_sat)),
     ROW("add3_u32",                         TERNARY(B32), add3),
     ROW("lshl_add_u32",                     TERNARY(B32), shl_add),
     ROW("add_lshl_u32",                     TERNARY(B32), add_shl),
@@ -115,8 +114,8 @@ static const struct alu_row rows[] = {
     ROW("mad_i16 mad_legacy_i16",           TERNARY(I16), mad),
     ROW("mad_u32_u16",                      TYPES(B32, U16, U16, B32), mad, .saturating = K(mad_sat_u24)),
     ROW("mad_i32_i16",                      TYPES(B32, I16, I16, B32), mad, .saturating = K(mad_sat_i24)),
-    ROW("mad_u64_u32 mad_co_u64_u32",       TYPES(U64, B32, B32, U64), mad_u64, .flags = FLAG_OUT),
-    ROW("mad_i64_i32 mad_co_i64_i32",       TYPES(I64, B32, B32, I64), mad_i64, .flags = FLAG_OUT),
+    ROW("mad_u64_u32 mad_co_u64_u32",       TYPES(U64, B32, B32, U64), mad_u64, .flags = FLAG_OUT, .saturating = K(mad_sat_u64)),
+    ROW("mad_i64_i32 mad_co_i64_i32",       TYPES(I64, B32, B32, I64), mad_i64, .flags = FLAG_OUT, .saturating = K(mad_sat_i64)),
 
     INTEGERS("min",    BINARY,  min,  ALONE),
     INTEGERS("max",    BINARY,  max,  ALONE),
@@ -142,8 +141,8 @@ static const struct alu_row rows[] = {
 
     REALS("add",             BINARY,  add, .flags = ROUNDS),
     REALS("mul",             BINARY,  mul, .flags = ROUNDS),
-    SMALL_REALS("sub",       BINARY,  sub, .flags = ROUNDS),
-    SMALL_REALS("subrev",    BINARY,  sub, .flags = ROUNDS | REVERSED),
+    SMALL_REALS("sub",       BINARY,  add, .flags = ROUNDS | SUBTRACTS),
+    SMALL_REALS("subrev",    BINARY,  add, .flags = ROUNDS | SUBTRACTS | REVERSED),
     REALS("fma",             TERNARY, fma, .flags = ROUNDS),
     REALS("fmac",            TERNARY, fma, .flags = ROUNDS | ACCUMULATES),
     SMALL_REALS("fmamk",     TERNARY, fma, .flags = ROUNDS | LITERAL_B),
@@ -160,8 +159,8 @@ static const struct alu_row rows[] = {
     ROW("mul_legacy_f32 mul_dx9_zero_f32",  BINARY(F32),  mul_legacy, .flags = ROUNDS),
     ROW("mad_legacy_f32",                   TERNARY(F32), mad_legacy, .flags = ROUNDS | FLUSHES),
     ROW("mac_legacy_f32",                   TERNARY(F32), mad_legacy, .flags = ROUNDS | FLUSHES | ACCUMULATES),
-    ROW("fma_legacy_f32 fma_dx9_zero_f32",  TERNARY(F32), fma_legacy, .flags = ROUNDS),
-    ROW("fmac_legacy_f32 fmac_dx9_zero_f32", TERNARY(F32), fma_legacy, .flags = ROUNDS | ACCUMULATES),
+    ROW("fma_legacy_f32 fma_dx9_zero_f32",  TERNARY(F32), fma_legacy, .flags = ROUNDS | FLUSHES),
+    ROW("fmac_legacy_f32 fmac_dx9_zero_f32", TERNARY(F32), fma_legacy, .flags = ROUNDS | FLUSHES | ACCUMULATES),
     ROW("mullit_f32",                       TERNARY(F32), mullit, .flags = ROUNDS),
 
     REALS("min",                   BINARY,  min, .flags = SELECTS),
@@ -183,22 +182,23 @@ static const struct alu_row rows[] = {
     REALS("trunc",      UNARY, trunc),
     REALS("rndne",      UNARY, rndne),
     REALS("frexp_mant", UNARY, frexp_mant),
-    REALS("rcp",        UNARY, rcp),
-    REALS("rsq",        UNARY, rsq),
-    REALS("sqrt",       UNARY, sqrt),
-    SMALL_REALS("exp",  UNARY, exp),
-    SMALL_REALS("log",  UNARY, log),
-    SMALL_REALS("sin",  UNARY, sin),
-    SMALL_REALS("cos",  UNARY, cos),
-    REALS("div_fixup",  TERNARY, div_fixup),
-    ROW("div_fixup_legacy_f16",             TERNARY(F16), div_fixup_f32),
+    REALS("rcp",        UNARY, rcp, .flags = TRANSCENDENTAL),
+    REALS("rsq",        UNARY, rsq, .flags = TRANSCENDENTAL),
+    REALS("sqrt",       UNARY, sqrt, .flags = TRANSCENDENTAL),
+    SMALL_REALS("exp",  UNARY, exp, .flags = TRANSCENDENTAL),
+    SMALL_REALS("log",  UNARY, log, .flags = TRANSCENDENTAL),
+    SMALL_REALS("sin",  UNARY, sin, .flags = TRANSCENDENTAL),
+    SMALL_REALS("cos",  UNARY, cos, .flags = TRANSCENDENTAL),
+    ROW("div_fixup_f16 div_fixup_legacy_f16", TERNARY(F16), div_fixup_f16, .flags = KEEPS_DENORMALS | QUIETS),
+    ROW("div_fixup_f32",                    TERNARY(F32), div_fixup_f32, .flags = ROUNDS | KEEPS_DENORMALS | QUIETS),
+    ROW("div_fixup_f64",                    TERNARY(F64), div_fixup_f64, .flags = ROUNDS | KEEPS_DENORMALS | QUIETS),
     ROW("div_scale_f32",                    TERNARY(F32), div_scale_f32, .flags = FLAG_OUT),
     ROW("div_scale_f64",                    TERNARY(F64), div_scale_f64, .flags = FLAG_OUT),
-    ROW("div_fmas_f32",                     TERNARY(F32), div_fmas_f32, .flags = ROUNDS | READS_VCC | KEEPS_DENORMALS),
-    ROW("div_fmas_f64",                     TERNARY(F64), div_fmas_f64, .flags = ROUNDS | READS_VCC | KEEPS_DENORMALS),
-    ROW("rcp_iflag_f32",                    UNARY(F32),   rcp_f32),
-    ROW("exp_legacy_f32",                   UNARY(F32),   exp_f32),
-    ROW("log_legacy_f32",                   UNARY(F32),   log_f32),
+    ROW("div_fmas_f32",                     TERNARY(F32), div_fmas_f32, .flags = ROUNDS | READS_VCC | KEEPS_SOURCES | QUIETS),
+    ROW("div_fmas_f64",                     TERNARY(F64), div_fmas_f64, .flags = ROUNDS | READS_VCC | KEEPS_SOURCES | QUIETS),
+    ROW("rcp_iflag_f32",                    UNARY(F32),   rcp_f32, .flags = TRANSCENDENTAL),
+    ROW("exp_legacy_f32",                   UNARY(F32),   exp_f32, .flags = TRANSCENDENTAL),
+    ROW("log_legacy_f32",                   UNARY(F32),   log_f32, .flags = TRANSCENDENTAL),
     ROW("fract_f16",                        UNARY(F16),   fract_f16, .flags = ROUNDS),
     ROW("fract_f32",                        UNARY(F32),   fract_f32, .flags = ROUNDS),
     ROW("fract_f64",                        UNARY(F64),   fract_f64, .flags = ROUNDS),
@@ -209,15 +209,15 @@ static const struct alu_row rows[] = {
     ROW("frexp_exp_i16_f16",                FROM(I16, F16), frexp_exp_f32),
     ROW("frexp_exp_i32_f32",                FROM(B32, F32), frexp_exp_f32),
     ROW("frexp_exp_i32_f64",                FROM(B32, F64), frexp_exp_f64),
-    ROW("cubeid_f32",                       TERNARY(F32), cube_id),
-    ROW("cubesc_f32",                       TERNARY(F32), cube_s),
-    ROW("cubetc_f32",                       TERNARY(F32), cube_t),
-    ROW("cubema_f32",                       TERNARY(F32), cube_major, .flags = ROUNDS),
+    ROW("cubeid_f32",                       TERNARY(F32), cube_id, .flags = KEEPS_DENORMALS | ALWAYS_SCALES),
+    ROW("cubesc_f32",                       TERNARY(F32), cube_s, .flags = KEEPS_DENORMALS | ALWAYS_SCALES),
+    ROW("cubetc_f32",                       TERNARY(F32), cube_t, .flags = KEEPS_DENORMALS | ALWAYS_SCALES),
+    ROW("cubema_f32",                       TERNARY(F32), cube_major, .flags = ROUNDS | KEEPS_DENORMALS | ALWAYS_SCALES),
 
     ROW("cvt_f32_f16",                      FROM(F32, F16), quiet),
-    ROW("cvt_f16_f32",                      FROM(F16, F32), mov),
+    ROW("cvt_f16_f32",                      FROM(F16, F32), mov, .flags = QUIETS),
     ROW("cvt_f32_bf16",                     FROM(F32, H16), shl, .flags = WITH_CONSTANT | KEEPS_DENORMALS, .constant = 16),
-    ROW("cvt_f32_f64",                      FROM(F32, F64), f64_to_f32, .flags = ROUNDS),
+    ROW("cvt_f32_f64",                      FROM(F32, F64), f64_to_f32, .flags = ROUNDS | QUIETS),
     ROW("cvt_f64_f32",                      FROM(F64, F32), f32_to_f64),
     ROW("cvt_f32_i32",                      FROM(F32, B32), i32_to_f32, .flags = ROUNDS),
     ROW("cvt_f32_u32",                      FROM(F32, B32), u32_to_f32, .flags = ROUNDS),
@@ -233,15 +233,15 @@ static const struct alu_row rows[] = {
     ROW("cvt_u16_f16",                      FROM(U16, F16), f32_to_u16),
     ROW("cvt_norm_i16_f16",                 FROM(I16, F16), f32_to_snorm16),
     ROW("cvt_norm_u16_f16",                 FROM(U16, F16), f32_to_unorm16),
-    ROW("cvt_flr_i32_f32 cvt_floor_i32_f32", FROM(B32, F32), floor_f32, .then = K(f32_to_i32)),
-    ROW("cvt_rpi_i32_f32 cvt_nearest_i32_f32", FROM(B32, F32), round_half_up, .then = K(f32_to_i32)),
+    ROW("cvt_flr_i32_f32 cvt_floor_i32_f32", FROM(B32, F32), floor_f32, .then = K(f32_to_i32_or_bound)),
+    ROW("cvt_rpi_i32_f32 cvt_nearest_i32_f32", FROM(B32, F32), round_half_up, .then = K(f32_to_i32_or_bound)),
     ROW("cvt_off_f32_i4",                   FROM(F32, B32), i4_to_f32),
     ROW("cvt_f32_ubyte0",                   FROM(F32, B32), byte_to_f32, .flags = WITH_CONSTANT, .constant = 0),
     ROW("cvt_f32_ubyte1",                   FROM(F32, B32), byte_to_f32, .flags = WITH_CONSTANT, .constant = 8),
     ROW("cvt_f32_ubyte2",                   FROM(F32, B32), byte_to_f32, .flags = WITH_CONSTANT, .constant = 16),
     ROW("cvt_f32_ubyte3",                   FROM(F32, B32), byte_to_f32, .flags = WITH_CONSTANT, .constant = 24),
-    ROW("cvt_pk_u8_f32",                    TYPES(B32, F32, B32, B32), f32_into_byte),
-    ROW("cvt_pkaccum_u8_f32",               TYPES(B32, F32, B32, B32), f32_into_byte, .flags = ACCUMULATES),
+    ROW("cvt_pk_u8_f32",                    TYPES(B32, F32, B32, B32), f32_into_byte, .flags = ROUNDS),
+    ROW("cvt_pkaccum_u8_f32",               TYPES(B32, F32, B32, B32), f32_into_byte, .flags = ROUNDS | ACCUMULATES),
     ROW("cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", TYPES(B32, F32, F32), f32_to_f16_as, .flags = PACKS, .constant = ROUND_TOWARD_ZERO),
     ROW("cvt_pk_f16_f32",                   TYPES(B32, F32, F32), f32_to_f16_as, .flags = PACKS, .constant = ROUND_NEAREST),
     ROW("cvt_pk_bf16_f32",                  TYPES(B32, F32, F32), f32_to_bf16, .flags = PACKS),
@@ -254,16 +254,17 @@ static const struct alu_row rows[] = {
 };
 /* clang-format on */
 
-/* Where f16 denormals are kept, the instruction only moves bits. */
-static const struct alu_row flushing_pack =
-    ROW("", TYPES(B32, F16, F16), f32_to_f16_as, .flags = PACKS | SELECTS);
-
 const struct alu_row *find_alu_row(struct translator *t, struct name name)
 {
     /* These mark what other generations leave unsaid: no carry, and that a number beats NaN. */
     take_word(&name, "nc");
     take_word(&name, "num");
-    const struct alu_row *row = FIND_ROW(t, rows, name.text);
-    bool flushes = row && row->operation == K(pack16) && !keeps_denormals(t, F16, DENORMAL_INPUTS);
-    return flushes ? &flushing_pack : row;
+    return FIND_ROW(t, rows, name.text);
+}
+
+const struct alu_row *mixed_fma_row(struct translator *t, enum type result)
+{
+    static const struct alu_row to_half =
+        ROW("", TYPES(F16, F32, F32, F32), fma_mix, .flags = ROUNDS | QUIETS);
+    return result == F16 ? &to_half : find_alu_row(t, (struct name){"fma_f32"});
 }

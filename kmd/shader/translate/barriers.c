@@ -54,6 +54,8 @@ static const struct special_row rows[] = {
     {"ds_gws_init", global_sync, GWS_INIT},
     {"ds_gws_barrier", global_sync, GWS_BARRIER},
     {"ds_gws_sema_v", global_sync, GWS_RELEASE},
+    {"ds_gws_sema_br", global_sync, GWS_RELEASE_MANY},
+    {"ds_gws_sema_release_all", global_sync, GWS_RELEASE_ALL},
     {"ds_gws_sema_p", global_sync, GWS_ACQUIRE},
 };
 

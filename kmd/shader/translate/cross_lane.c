@@ -108,21 +108,41 @@ static unsigned dpp16_pattern(uint32_t control, unsigned lane)
     }
 }
 
+/* RDNA moves nothing between rows. Its assembler refuses GFX9's controls, but other tools do not.
+ */
+static uint32_t dpp16_control(struct translator *t)
+{
+    uint32_t control = t->instruction->dpp.control;
+    bool keeps_to_rows = t->isa->generation >= 10;
+    if (dpp16_pattern(control, 0) == UNKNOWN_CONTROL ||
+        (keeps_to_rows && control >= WAVE_SHL && control <= WAVE_ROR))
+        reject(t, "has a DPP control that does not exist");
+    /* tinygrad's hardware tests find the row's first lane. */
+    return keeps_to_rows && (control == ROW_BCAST15 || control == ROW_BCAST31) ? ROW_SHARE
+                                                                               : control;
+}
+
 struct operand apply_dpp(struct translator *t, struct operand source, unsigned words)
 {
     const struct dpp_fields *dpp = &t->instruction->dpp;
     bool is_dpp8 = t->instruction->extension == EXTENSION_DPP8;
-    if (!is_dpp8 && dpp16_pattern(dpp->control, 0) == UNKNOWN_CONTROL)
-        reject(t, "has a DPP control that does not exist");
     uint64_t writable = 0;
     for (unsigned lane = 0; lane < MAX_LANES; lane++)
         writable |= (uint64_t)(dpp->row_mask >> lane / 16 & dpp->bank_mask >> lane / 4 % 4 & 1)
                     << lane;
-    struct operand from = pattern_row(t, is_dpp8 ? dpp8_pattern : dpp16_pattern, dpp->control);
+    struct operand from = is_dpp8 ? pattern_row(t, dpp8_pattern, dpp->control)
+                                  : pattern_row(t, dpp16_pattern, dpp16_control(t));
     return gather(t, as_rows(t, source, words), words, from,
                   (dpp->fetch_inactive ? FETCH_INACTIVE : 0) |
                       (dpp->bound_control ? ZERO_IF_MISSING : 0),
                   writable);
+}
+
+struct operand broadcast_in_quads(struct translator *t, struct operand source, unsigned member)
+{
+    uint32_t rows = as_rows(t, source, 1);
+    return gather(t, rows, 1, pattern_row(t, quad_pattern, member * 0x55), FETCH_INACTIVE,
+                  UINT64_MAX);
 }
 
 static void gather_to(struct translator *t, unsigned dst, unsigned source, struct operand from,

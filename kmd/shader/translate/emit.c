@@ -115,6 +115,7 @@ struct operand compute(struct translator *t, enum lane_operation operation, stru
     const struct shape *shape = &lane_shapes[operation];
     struct ir_op *op = emit(t, IR_LANES);
     op->lanes.operation = operation;
+    op->lanes.is_exact = t->exact_arithmetic;
     op->mask = in_mask(t, SCALAR_ONES);
     op->dst = resized(in_row(temporary_rows(t, shape->dst_words)), shape->dst_words);
     op->src[0] = resized(a, shape->src_words[0]);

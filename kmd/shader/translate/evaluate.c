@@ -1,49 +1,43 @@
 /* Chooses and chains the operations for a row of the ALU table. */
 #include "kmd/shader/isa/number_formats.h"
 #include "kmd/shader/translate/alu_table.h"
+#include "kmd/shader/translate/output_modifiers.h"
 
-struct signed_source {
-    struct operand operand;
-    bool is_negated; /* it is still to be */
-};
-
-static void exchange(struct signed_source sources[3])
+static enum nan_rule nan_rule_of(const struct translator *t)
 {
-    struct signed_source first = sources[0];
-    sources[0] = sources[1];
-    sources[1] = first;
+    return t->isa->generation >= 12 ? NAN_LOSES_QUIETLY
+           : t->mode & MODE_IEEE    ? NAN_WINS_IF_SIGNALLING
+                                    : NAN_LOSES;
 }
 
-/*
- * Negating takes an operation of its own, unless a sibling of this one or a constant takes it on.
- */
-static enum lane_operation fold_signs(enum lane_operation operation,
-                                      struct signed_source sources[3])
+/* The sibling of an operation that takes its place in this mode, or the operation itself. */
+static enum lane_operation variant_of(const struct translator *t, const struct alu_row *row)
 {
-    struct signed_source *a = &sources[0], *b = &sources[1], *c = &sources[2];
-    bool wide = operation == LANE_add_f64 || operation == LANE_fma_f64;
-    bool fused = operation == LANE_fma_f32 || operation == LANE_fma_f64;
-    if (fused || operation == LANE_mul_f32 || operation == LANE_mul_f64) {
-        bool negates_product = a->is_negated != b->is_negated;
-        a->is_negated = negates_product && !is_constant(b->operand);
-        b->is_negated = negates_product && is_constant(b->operand);
+    bool to_nearest = rounding_of(t, row->dst) == ROUND_NEAREST;
+    bool hides_underflow = !to_nearest && !keeps_denormals(t, row->dst, DENORMAL_OUTPUTS);
+    switch (row->operation) {
+    /* Rounding to nearest twice could go wrong, which in one direction it cannot. */
+    case LANE_fma_f32:
+        return row->dst == F16 && to_nearest ? LANE_fma_f16 : LANE_fma_f32;
+    case LANE_fma_mix:
+        return to_nearest ? LANE_fma_mix : LANE_fma_f32;
+    case LANE_div_fmas_f32:
+        return to_nearest ? LANE_div_fmas_f32 : LANE_div_fmas_directed_f32;
+    case LANE_div_fmas_f64:
+        return to_nearest ? LANE_div_fmas_f64 : LANE_div_fmas_directed_f64;
+    case LANE_div_fixup_f32:
+        return hides_underflow ? LANE_div_fixup_flushing_f32 : LANE_div_fixup_f32;
+    case LANE_div_fixup_f64:
+        return hides_underflow ? LANE_div_fixup_flushing_f64 : LANE_div_fixup_f64;
+    case LANE_f32_to_f64:
+        return quiets_nan(t) ? LANE_f32_to_f64 : LANE_f32_to_f64_exactly;
+    case LANE_med3_f32:
+        return nan_rule_of(t) == NAN_LOSES           ? LANE_med3_f32
+               : nan_rule_of(t) == NAN_LOSES_QUIETLY ? LANE_med3_num
+                                                     : LANE_med3_ieee;
+    default:
+        return row->operation;
     }
-    if (fused && a->is_negated) {
-        a->is_negated = false;
-        return wide ? LANE_fnma_f64 : LANE_fnma_f32;
-    }
-    if (fused && c->is_negated) {
-        c->is_negated = false;
-        return wide ? LANE_fms_f64 : LANE_fms_f32;
-    }
-    if ((operation == LANE_add_f32 || operation == LANE_add_f64) &&
-        (a->is_negated || b->is_negated)) {
-        if (!b->is_negated)
-            exchange(sources);
-        b->is_negated = false;
-        return wide ? LANE_sub_f64 : LANE_sub_f32;
-    }
-    return operation;
 }
 
 static struct operand apply(struct translator *t, enum lane_operation operation, struct operand a,
@@ -53,9 +47,7 @@ static struct operand apply(struct translator *t, enum lane_operation operation,
         return a;
     if (operation == LANE_min_f32 || operation == LANE_max_f32 || operation == LANE_min_f64 ||
         operation == LANE_max_f64)
-        c = constant((t->mode & MODE_IEEE) != 0);
-    if (operation == LANE_med3_f32 && t->mode & MODE_IEEE)
-        operation = LANE_med3_ieee;
+        c = constant(nan_rule_of(t));
     if (operation == LANE_shl_add64 && is_constant(b) && b.constant == 0)
         return compute2(t, LANE_add64, a, c);
     return compute(t, operation, a, b, c);
@@ -99,16 +91,10 @@ static struct operand run_operations(struct translator *t, const struct alu_row 
         struct operand first = apply(t, operation, sources[0], sources[1], NO_OPERAND);
         return apply(t, saturating ? saturating : row->then, first, sources[2], NO_OPERAND);
     }
-    if (!(row->flags & (FLAG_IN | FLAG_OUT | READS_VCC)))
-        return apply(t, saturating ? saturating : operation, sources[0], sources[1], sources[2]);
-    if (t->instruction->clamp && !saturating && row->flags & FLAG_OUT && row->dst != F32 &&
-        row->dst != F64)
-        reject(t, "is not implemented with clamp");
-    /* First, as the flags may overwrite a source. */
-    struct operand saturated =
-        saturating ? compute2(t, saturating, sources[0], sources[1]) : NO_OPERAND;
-    struct operand value = run_with_flags(t, row, operation, sources);
-    return saturating ? saturated : value;
+    operation = saturating ? saturating : operation;
+    if (row->flags & (FLAG_IN | FLAG_OUT | READS_VCC))
+        return run_with_flags(t, row, operation, sources);
+    return apply(t, operation, sources[0], sources[1], sources[2]);
 }
 
 static struct operand product_in_f16(struct translator *t, struct operand a, struct operand b)
@@ -118,40 +104,139 @@ static struct operand product_in_f16(struct translator *t, struct operand a, str
     return unpack(t, half, F16, 0, DENORMALS_KEPT);
 }
 
+/* Turns the instruction's sources into the operation's. */
+static void arrange_sources(struct translator *t, const struct alu_row *row,
+                            struct operand sources[3], unsigned neg)
+{
+    if (row->flags & SUBTRACTS)
+        neg ^= row->flags & REVERSED ? 1 : 2;
+    for (unsigned n = 0; n < 3; n++)
+        if (row->src[n] && neg >> n & 1)
+            sources[n] = negate(t, sources[n], row->src[n]);
+    if (row->flags & REVERSED) {
+        struct operand first = sources[0];
+        sources[0] = sources[1];
+        sources[1] = first;
+    }
+    if (row->flags & WITH_CONSTANT)
+        sources[1] = constant(row->constant);
+    /* Only the quotient is never flushed. */
+    if (row->operation == LANE_div_fixup_f16 || row->operation == LANE_div_fixup_f32 ||
+        row->operation == LANE_div_fixup_f64)
+        for (unsigned n = 1; n < 3; n++)
+            sources[n] = flush_source(t, sources[n], row->src[n], DENORMALS_BY_MODE);
+}
+
+static struct operand doubled(struct translator *t, struct operand operand, enum type type)
+{
+    return compute2(t, type == F64 ? LANE_add_f64 : LANE_add_f32, operand, operand);
+}
+
+/*
+ * A card flushes what is below the normal numbers when rounded at full precision, even if the
+ * denormals' coarser grid would round it up to one. The operation at twice the size tells which.
+ */
+static struct operand flush_if_tiny(struct translator *t, const struct alu_row *row,
+                                    enum lane_operation operation, const struct operand sources[3],
+                                    struct operand value)
+{
+    struct operand twice[3] = {sources[0], sources[1], sources[2]};
+    switch (row->operation) {
+    case LANE_fma_f32:
+    case LANE_fma_f64:
+    case LANE_fma_legacy:
+    case LANE_div_fmas_f32:
+    case LANE_div_fmas_f64:
+        twice[2] = doubled(t, sources[2], row->dst);
+        /* fall through */
+    case LANE_mul_f32:
+    case LANE_mul_f64:
+    case LANE_mul_legacy:
+    case LANE_mullit:
+    case LANE_f64_to_f32:
+        twice[0] = doubled(t, sources[0], row->src[0]);
+        break;
+    case LANE_ldexp_f32:
+    case LANE_ldexp_f64:
+        twice[1] = compute2(t, LANE_add_sat_i32, sources[1], constant(1));
+        break;
+    default:
+        return value; /* A tiny sum is exact. */
+    }
+    return compute2(t, row->dst == F64 ? LANE_flush_tiny_f64 : LANE_flush_tiny_f32, value,
+                    run_operations(t, row, operation, twice));
+}
+
+/* Under FP16_OVFL, only an infinite source makes an infinite f16: even 1 / 0 is finite. */
+static struct operand keep_finite(struct translator *t, const struct alu_row *row,
+                                  const struct operand sources[3], struct operand value)
+{
+    struct operand greatest = absolute(t, sources[0], F32);
+    for (unsigned n = 1; n < 3 && row->src[n]; n++)
+        greatest = compute2(t, LANE_max_u32, greatest, absolute(t, sources[n], F32));
+    return compute2(t, LANE_finite_unless, value, greatest);
+}
+
+/* The host has quieted whichever NaN came through. The first source has the last word. */
+static struct operand restore_signalling(struct translator *t, const struct alu_row *row,
+                                         const struct operand sources[3], struct operand value)
+{
+    for (unsigned n = 3; n--;)
+        if (is_real(row->src[n]) && words_in(row->src[n]) == words_in(row->dst))
+            value = compute2(t, row->dst == F64 ? LANE_restore_nan_f64 : LANE_restore_nan_f32,
+                             value, sources[n]);
+    return value;
+}
+
+static struct result_rules rules_of(const struct translator *t, const struct alu_row *row)
+{
+    enum denormals denormals = row->flags & SELECTS         ? DENORMALS_KEPT
+                               : row->flags & KEEPS_SOURCES ? DENORMALS_BY_MODE
+                                                            : denormals_of(row);
+    struct result_rules rules = usual_rules(t, row->dst, denormals);
+    if (row->flags & TRANSCENDENTAL)
+        rules.rounding = ROUND_NEAREST;
+    if (row->flags & ALWAYS_SCALES || (row->flags & TRANSCENDENTAL && row->dst == F32))
+        rules.takes_omod = allows_omod(t);
+    rules.keeps_signalling = !quiets_nan(t) && !(row->flags & QUIETS);
+    return rules;
+}
+
+static struct operand clamp_half_word(struct translator *t, struct operand value, enum type type)
+{
+    if (t->instruction->clamp && type == U16)
+        return compute2(t, LANE_min_u32, value, constant(UINT16_MAX));
+    if (t->instruction->clamp && type == I16)
+        return compute(t, LANE_med3_i32, value, constant((uint32_t)INT16_MIN), constant(INT16_MAX));
+    return value;
+}
+
 struct operand evaluate(struct translator *t, const struct alu_row *row, struct operand sources[3],
                         unsigned neg)
 {
-    enum rounding rounding = row->flags & ROUNDS ? rounding_of(t, row->dst) : ROUND_NEAREST;
-    enum lane_operation operation = row->operation;
-    /* Rounding to nearest twice could go wrong, which in one direction it cannot. */
-    if (operation == LANE_fma_f32 && row->dst == F16 && rounding == ROUND_NEAREST)
-        operation = LANE_fma_f16;
-    struct signed_source terms[3];
-    for (unsigned n = 0; n < 3; n++)
-        terms[n] = (struct signed_source){sources[n], row->src[n] && neg >> n & 1};
-    if (!(row->flags & UNFUSED))
-        operation = fold_signs(operation, terms);
-    for (unsigned n = 0; n < 3; n++)
-        if (terms[n].is_negated)
-            terms[n].operand = negate(t, terms[n].operand, row->src[n]);
-    if (row->flags & REVERSED)
-        exchange(terms);
-    for (unsigned n = 0; n < 3; n++)
-        sources[n] = terms[n].operand;
-    if (row->flags & WITH_CONSTANT)
-        sources[1] = constant(row->constant);
+    arrange_sources(t, row, sources, neg);
+    struct operand operands[3] = {sources[0], sources[1], sources[2]};
     if (row->flags & UNFUSED) {
-        sources[0] = product_in_f16(t, sources[0], sources[1]);
-        sources[1] = sources[2];
+        operands[0] = product_in_f16(t, sources[0], sources[1]);
+        operands[1] = sources[2];
     }
 
+    enum lane_operation operation = variant_of(t, row);
+    struct result_rules rules = rules_of(t, row);
+    enum type rounded = is_real(row->dst) ? row->dst : row->src[0];
+    enum rounding rounding = row->flags & ROUNDS ? rounding_of(t, rounded) : ROUND_NEAREST;
     begin_rounding(t, rounding);
-    struct operand value = run_operations(t, row, operation, sources);
+    struct operand value = run_operations(t, row, operation, operands);
+    if ((row->dst == F32 || row->dst == F64) && flushes_result(t, row->dst, rules))
+        value = flush_if_tiny(t, row, operation, operands, value);
     end_rounding(t, rounding);
+    if (!is_real(row->dst))
+        return clamp_half_word(t, value, row->dst);
 
-    if (t->instruction->clamp && row->dst == U16)
-        return compute2(t, LANE_min_u32, value, constant(UINT16_MAX));
-    if (t->instruction->clamp && row->dst == I16)
-        return compute(t, LANE_med3_i32, value, constant((uint32_t)INT16_MIN), constant(INT16_MAX));
-    return value;
+    if (row->dst == F16 && t->mode & MODE_FP16_OVERFLOW &&
+        (row->flags & TRANSCENDENTAL || row->operation == LANE_fma_mix))
+        value = keep_finite(t, row, sources, value);
+    if (rules.keeps_signalling && !(row->flags & SELECTS))
+        value = restore_signalling(t, row, sources, value);
+    return repack_by(t, value, row->dst, rules);
 }

@@ -48,7 +48,10 @@ static void apply_truth_table(struct translator *t, unsigned type)
 
 static struct operand fp8_options(const struct translator *t, bool e5m2)
 {
-    return constant(fp8_format(t->isa, e5m2) | (t->mode & MODE_FP16_OVERFLOW ? FP8_SATURATES : 0));
+    /* These two were measured on RDNA 4. CDNA follows its manual, which denies both. */
+    uint32_t measured = t->isa->generation >= 12 ? FP8_KEEPS_INFINITY | FP8_NEGATIVE_NAN : 0;
+    return constant(fp8_format(t->isa, e5m2) | measured |
+                    (t->mode & MODE_FP16_OVERFLOW ? FP8_SATURATES : 0));
 }
 
 /* GFX9 chooses the byte by SDWA, and GFX12 by two bits of op_sel, in reverse. */
@@ -74,7 +77,7 @@ static void narrow_to_fp8_pair(struct translator *t, unsigned e5m2)
 {
     struct operand bytes[2];
     for (unsigned n = 0; n < 2; n++)
-        bytes[n] = compute2(t, LANE_f32_to_fp8, read_modified(t, n, F32, DENORMALS_KEPT),
+        bytes[n] = compute2(t, LANE_f32_to_fp8, read_modified(t, n, F32, DENORMALS_BY_MODE),
                             fp8_options(t, e5m2));
     write_result(t, compute(t, LANE_shl_or, bytes[1], constant(8), bytes[0]), U16);
 }
@@ -82,11 +85,22 @@ static void narrow_to_fp8_pair(struct translator *t, unsigned e5m2)
 static void narrow_to_fp8_at_random(struct translator *t, unsigned e5m2)
 {
     const struct instruction *instruction = t->instruction;
-    struct operand value = read_modified(t, 0, F32, DENORMALS_KEPT);
+    struct operand value = read_modified(t, 0, F32, DENORMALS_BY_MODE);
     struct operand random = fetch_source(t, 1, instruction->src[1], B32);
     write_field(t, instruction->dst,
                 compute(t, LANE_f32_to_fp8_at_random, value, random, fp8_options(t, e5m2)),
                 0xffU << 8 * (instruction->op_sel >> 2));
+}
+
+/* The manuals have it copy bits, but cards treat the halves as floats. */
+static void pack_floats(struct translator *t, unsigned unused)
+{
+    (void)unused;
+    struct operand low = read_modified(t, 0, H16, DENORMALS_KEPT);
+    struct operand pair = compute2(t, LANE_pack16, low, read_modified(t, 1, H16, DENORMALS_KEPT));
+    if (!keeps_denormals(t, F16, DENORMAL_INPUTS))
+        pair = compute1(t, LANE_flush_halves, pair);
+    write_result(t, quiets_nan(t) ? compute1(t, LANE_quiet_halves, pair) : pair, B32);
 }
 
 enum {
@@ -126,6 +140,7 @@ static const struct special_row rows[] = {
     {"v_swap_b16", swap, U16},
     {"v_bitop3_b32", apply_truth_table, B32},
     {"v_bitop3_b16", apply_truth_table, U16},
+    {"v_pack_b32_f16", pack_floats, 0},
     {"v_cvt_f32_fp8", widen_fp8, false},
     {"v_cvt_f32_bf8", widen_fp8, true},
     {"v_cvt_pk_f32_fp8", widen_fp8_pair, false},

@@ -1,6 +1,7 @@
 /* MFMA, SMFMAC, WMMA and SWMMAC. They ignore EXEC, and always round to nearest. */
 #include <string.h>
 
+#include "kmd/shader/translate/arithmetic.h"
 #include "kmd/shader/translate/families.h"
 #include "kmd/shader/translate/matrix_layout.h"
 
@@ -144,6 +145,13 @@ static void read_mfma_mode(struct multiplication *m)
     plan->saturates = isa >= ISA_GFX942 && m->t->mode & MODE_FP16_OVERFLOW;
 }
 
+/* GFX11 saturates after each 16 bits of A's elements, and GFX12 after each half of them. */
+static unsigned clamped_depth(const struct multiplication *m)
+{
+    const struct matrix_factor *a = &m->plan.factors[FACTOR_A];
+    return m->t->isa->generation == 11 ? 16 / element_bits(a->element) : a->depth / 2;
+}
+
 static void read_wmma_modifiers(struct multiplication *m)
 {
     const uint64_t low_signs = 0x0000800000008000;
@@ -153,19 +161,22 @@ static void read_wmma_modifiers(struct multiplication *m)
     for (unsigned n = 0; n < 2; n++) {
         bool low = instruction->neg >> n & 1, high = instruction->neg_hi >> n & 1;
         m->plan.factors[n].is_signed = low;
+        /* On a sparse A's products, B's modifiers go by the half that A's element is in. */
         if (element_bits(m->shape.factors[n]) == 16)
-            m->changes[n].flip = (low ? low_signs : 0) | (high ? low_signs << 16 : 0);
+            m->changes[m->shape.sparse ? FACTOR_A : n].flip ^=
+                (low ? low_signs : 0) | (high ? low_signs << 16 : 0);
     }
     m->index_set = instruction->op_sel;
     m->plan.halves = gfx12 ? 3 : instruction->op_sel >> SOURCE_C & 1 ? 2 : 1;
     if (result == ELEMENT_I32) {
         m->plan.saturates = instruction->clamp;
+        m->plan.clamped_depth = instruction->clamp ? clamped_depth(m) : 0;
         return;
     }
+    if (element_bits(m->shape.factors[FACTOR_A]) == 8)
+        return; /* FP8 ignores the modifiers of C too */
     m->changes[SOURCE_C].clear = instruction->neg_hi >> SOURCE_C & 1 ? sign_bits(result) : 0;
     m->changes[SOURCE_C].flip = instruction->neg >> SOURCE_C & 1 ? sign_bits(result) : 0;
-    m->plan.saturates = m->t->mode & MODE_FP16_OVERFLOW &&
-                        (result == ELEMENT_F16 || (result == ELEMENT_BF16 && gfx12));
 }
 
 static enum element small_format(struct translator *t, unsigned number)
@@ -193,13 +204,16 @@ static void emit_multiplication(struct multiplication *m)
     struct translator *t = m->t;
     struct matrix_plan *plan = &m->plan;
     uint32_t dst = vector_rows(t, m->dst, m->extents.result);
-    uint32_t sources[3] = {factor_rows(m, FACTOR_A), factor_rows(m, FACTOR_B), dst};
+    uint32_t sources[3] = {factor_rows(m, FACTOR_A), factor_rows(m, FACTOR_B)};
     if (m->shape.sparse) {
         m->fields[FACTOR_A] = in_row(vector_rows(t, m->src[SOURCE_C], 1));
         plan->field_shifts[FACTOR_A] = m->index_set * 2 * m->extents.a_items % 32;
-    } else {
-        sources[SOURCE_C] = addend_rows(m, dst);
+        m->src[SOURCE_C] = m->dst;
     }
+    sources[SOURCE_C] = addend_rows(m, dst);
+    if (plan->result != ELEMENT_I32)
+        plan->follows_rule = find_matrix_rule(t, &m->shape, &plan->rule);
+    plan->has_negative_nan = t->exact_arithmetic;
     size_t parts = plan->factors[FACTOR_A].piece_count + plan->factors[FACTOR_B].piece_count +
                    plan->tile_count;
     size_t size = offsetof(struct matrix_plan, parts) + parts * sizeof(*plan->parts);

@@ -46,23 +46,17 @@ bool keeps_denormals(const struct translator *t, enum type type, unsigned direct
     return mode_field(t, MODE_DENORMAL_SHIFT, type) & direction;
 }
 
-static bool is_real(enum type type)
+bool quiets_nan(const struct translator *t)
 {
-    return type == F16 || type == F32 || type == F64;
+    return t->mode & MODE_IEEE || t->isa->generation >= 12;
 }
 
-static bool flushes(const struct translator *t, enum type type, enum denormals denormals,
-                    unsigned direction)
+bool flushes(const struct translator *t, enum type type, enum denormals denormals,
+             unsigned direction)
 {
     if (!is_real(type) || denormals != DENORMALS_BY_MODE)
         return is_real(type) && denormals == DENORMALS_FLUSHED;
     return !keeps_denormals(t, type, direction);
-}
-
-uint32_t narrowing_options(const struct translator *t, enum denormals denormals)
-{
-    return rounding_of(t, F16) | (flushes(t, F16, denormals, DENORMAL_OUTPUTS) ? F16_FLUSHES : 0) |
-           (t->mode & MODE_FP16_OVERFLOW ? F16_SATURATES : 0);
 }
 
 static uint64_t sign_bit(enum type type)
@@ -70,7 +64,7 @@ static uint64_t sign_bit(enum type type)
     return type == H16 ? 0x8000 : words_in(type) == 2 ? join_u64(0, SIGN_32) : SIGN_32;
 }
 
-static struct operand flush(struct translator *t, struct operand operand, enum type type)
+struct operand flush(struct translator *t, struct operand operand, enum type type)
 {
     if (!is_constant(operand))
         return compute1(t,
@@ -110,13 +104,20 @@ struct operand extract(struct translator *t, struct operand operand, unsigned sh
 struct operand unpack(struct translator *t, struct operand operand, enum type type, unsigned shift,
                       enum denormals denormals)
 {
+    bool keeps_signalling = t->keeps_signalling || !quiets_nan(t);
     if (type == F16 && is_constant(operand))
         operand = constant(bits_f32(f16_to_f32((uint32_t)operand.constant >> shift)));
     else if (type == F16)
-        operand = compute2(t, t->keeps_signalling ? LANE_f16_to_f32_exactly : LANE_f16_to_f32,
-                           operand, constant(shift));
+        operand = compute2(t, keeps_signalling ? LANE_f16_to_f32_exactly : LANE_f16_to_f32, operand,
+                           constant(shift));
     else if (is_16_bit(type))
         operand = extract(t, operand, shift, 16, type == I16);
+    return flush_source(t, operand, type, denormals);
+}
+
+struct operand flush_source(struct translator *t, struct operand operand, enum type type,
+                            enum denormals denormals)
+{
     return flushes(t, type, denormals, DENORMAL_INPUTS) ? flush(t, operand, type) : operand;
 }
 
@@ -131,8 +132,8 @@ struct operand absolute(struct translator *t, struct operand operand, enum type 
 struct operand negate(struct translator *t, struct operand operand, enum type type)
 {
     if (!is_constant(operand))
-        return compute2(t, words_in(type) == 2 ? LANE_xor64 : LANE_xor, operand,
-                        constant(sign_bit(type)));
+        return words_in(type) == 2 ? compute1(t, LANE_negate_f64, operand)
+                                   : compute2(t, LANE_xor, operand, constant(sign_bit(type)));
     operand.constant ^= sign_bit(type);
     return operand;
 }
@@ -186,43 +187,6 @@ struct operand read_modified(struct translator *t, unsigned n, enum type type,
     struct operand operand = read_source(t, n, t->instruction->src[n], type, denormals);
     operand = t->instruction->abs >> n & 1 ? absolute(t, operand, type) : operand;
     return t->instruction->neg >> n & 1 ? negate(t, operand, type) : operand;
-}
-
-/* Before GFX12, omod is ignored in IEEE mode and where denormals are kept. */
-static bool has_omod(const struct translator *t, enum type type)
-{
-    return t->instruction->omod &&
-           (t->isa->generation >= 12 ||
-            (!(t->mode & MODE_IEEE) && flushes(t, type, DENORMALS_BY_MODE, DENORMAL_OUTPUTS)));
-}
-
-static struct operand apply_omod(struct translator *t, struct operand value, enum type type)
-{
-    static const float factors[] = {1, 2, 4, 0.5F};
-    float factor = factors[t->instruction->omod];
-    bool wide = type == F64;
-    begin_rounding(t, rounding_of(t, type));
-    value = compute2(t, wide ? LANE_mul_f64 : LANE_mul_f32, value,
-                     constant(wide ? bits_f64(factor) : bits_f32(factor)));
-    end_rounding(t, rounding_of(t, type));
-    /* Adding zero turns -0 into +0. */
-    return compute2(t, wide ? LANE_add_f64 : LANE_add_f32, flush(t, value, type), constant(0));
-}
-
-struct operand repack(struct translator *t, struct operand value, enum type type,
-                      enum denormals denormals)
-{
-    if (!is_real(type))
-        return value;
-    if (has_omod(t, type))
-        value = apply_omod(t, value, type);
-    if (t->instruction->clamp)
-        value = compute2(t, type == F64 ? LANE_clamp_f64 : LANE_clamp_f32, value,
-                         constant(t->mode & MODE_DX10_CLAMP || t->isa->generation >= 12));
-    if (type != F16)
-        return flushes(t, type, denormals, DENORMAL_OUTPUTS) ? flush(t, value, type) : value;
-    uint32_t options = narrowing_options(t, denormals);
-    return compute2(t, options ? LANE_f32_to_f16_as : LANE_f32_to_f16, value, constant(options));
 }
 
 static void write_registers(struct translator *t, unsigned code, struct operand value,

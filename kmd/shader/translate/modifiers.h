@@ -1,4 +1,7 @@
-/* What surrounds a vector operation: selecting, converting and modifying its sources and result. */
+/*
+ * What surrounds a vector operation: selecting, converting and modifying its sources, and placing
+ * its result.
+ */
 #pragma once
 
 #include "kmd/shader/translate/translator.h"
@@ -31,6 +34,11 @@ static inline bool is_16_bit(enum type type)
     return type >= F16 && type <= I16;
 }
 
+static inline bool is_real(enum type type)
+{
+    return type == F16 || type == F32 || type == F64;
+}
+
 static inline unsigned words_in(enum type type)
 {
     return type >= F64 ? 2 : 1;
@@ -39,11 +47,14 @@ static inline unsigned words_in(enum type type)
 enum rounding rounding_of(const struct translator *t, enum type type);
 /* direction is DENORMAL_INPUTS or DENORMAL_OUTPUTS. */
 bool keeps_denormals(const struct translator *t, enum type type, unsigned direction);
+/* The same question, for an operation that may have a rule of its own. */
+bool flushes(const struct translator *t, enum type type, enum denormals denormals,
+             unsigned direction);
+/* Otherwise arithmetic lets a signalling NaN through as it is. */
+bool quiets_nan(const struct translator *t);
 /* The host rounds to nearest, except between these two. */
 void begin_rounding(struct translator *t, enum rounding rounding);
 void end_rounding(struct translator *t, enum rounding rounding);
-/* For f32_to_f16_as. */
-uint32_t narrowing_options(const struct translator *t, enum denormals denormals);
 
 /* Source n as its registers hold it, after indexing and DPP. */
 struct operand fetch_source(struct translator *t, unsigned n, unsigned code, enum type type);
@@ -56,7 +67,10 @@ struct operand extract(struct translator *t, struct operand operand, unsigned sh
 struct operand unpack(struct translator *t, struct operand operand, enum type type, unsigned shift,
                       enum denormals denormals);
 
-/* These two take an unpacked operand. */
+/* These take an unpacked operand. */
+struct operand flush(struct translator *t, struct operand operand, enum type type);
+struct operand flush_source(struct translator *t, struct operand operand, enum type type,
+                            enum denormals denormals);
 struct operand absolute(struct translator *t, struct operand operand, enum type type);
 struct operand negate(struct translator *t, struct operand operand, enum type type);
 
@@ -67,12 +81,6 @@ struct operand read_source(struct translator *t, unsigned n, unsigned code, enum
 /* The same, with abs and neg. */
 struct operand read_modified(struct translator *t, unsigned n, enum type type,
                              enum denormals denormals);
-
-/*
- * A result as registers hold it, after omod and a float's clamp. 16 bits may have junk above them.
- */
-struct operand repack(struct translator *t, struct operand value, enum type type,
-                      enum denormals denormals);
 
 /* Writes a repacked result to the part of the destination that the encoding selects. */
 void write_result(struct translator *t, struct operand value, enum type type);

@@ -4,6 +4,7 @@
 #include "kmd/shader/translate/families.h"
 
 #define COUNTERS(counter) (1U << COUNTER_##counter)
+#define VECTOR_LOADS (COUNTERS(LOAD) | COUNTERS(SAMPLE))
 
 static struct ir_op *emit_wait(struct translator *t)
 {
@@ -20,7 +21,7 @@ static void limit_counters(struct ir_op *op, unsigned counters, uint32_t count, 
             op->outstanding[counter] = (uint8_t)count;
 }
 
-/* GFX9 counts stores with loads, and all before GFX12 count scalar loads with LDS. */
+/* GFX9 counts stores with loads. All before GFX12 count samples so, and scalar loads with LDS. */
 static void wait_for_several(struct translator *t, unsigned unused)
 {
     (void)unused;
@@ -30,11 +31,11 @@ static void wait_for_several(struct translator *t, unsigned unused)
     if (generation >= 11) {
         limit_counters(op, COUNTERS(EXPORT), bits(word, 2, 0), 3);
         limit_counters(op, lgkm, bits(word, 9, 4), 6);
-        limit_counters(op, COUNTERS(LOAD), bits(word, 15, 10), 6);
+        limit_counters(op, VECTOR_LOADS, bits(word, 15, 10), 6);
         return;
     }
     unsigned lgkm_width = generation == 9 ? 4 : 6;
-    limit_counters(op, COUNTERS(LOAD) | (generation == 9 ? COUNTERS(STORE) : 0),
+    limit_counters(op, VECTOR_LOADS | (generation == 9 ? COUNTERS(STORE) : 0),
                    bits(word, 15, 14) << 4 | bits(word, 3, 0), 6);
     limit_counters(op, COUNTERS(EXPORT), bits(word, 6, 4), 3);
     limit_counters(op, lgkm, bits(word, 7 + lgkm_width, 8), lgkm_width);
@@ -68,13 +69,15 @@ static void fence(struct translator *t, unsigned scope)
 
 static const struct special_row rows[] = {
     {"s_waitcnt", wait_for_several, 0},
-    {"s_waitcnt_vmcnt s_wait_loadcnt", wait_for_one, COUNTERS(LOAD)},
+    {"s_waitcnt_vmcnt", wait_for_one, VECTOR_LOADS},
+    {"s_wait_loadcnt", wait_for_one, COUNTERS(LOAD)},
+    {"s_wait_samplecnt", wait_for_one, COUNTERS(SAMPLE)},
     {"s_waitcnt_vscnt s_wait_storecnt", wait_for_one, COUNTERS(STORE)},
     {"s_waitcnt_lgkmcnt", wait_for_one, COUNTERS(LDS) | COUNTERS(SCALAR)},
     {"s_waitcnt_expcnt s_wait_expcnt", wait_for_one, COUNTERS(EXPORT)},
     {"s_wait_dscnt", wait_for_one, COUNTERS(LDS)},
     {"s_wait_kmcnt", wait_for_one, COUNTERS(SCALAR)},
-    {"s_wait_samplecnt s_wait_bvhcnt", wait_for_one, 0},
+    {"s_wait_bvhcnt", wait_for_one, 0},
     {"s_wait_loadcnt_dscnt", wait_for_lds_too, COUNTERS(LOAD)},
     {"s_wait_storecnt_dscnt", wait_for_lds_too, COUNTERS(STORE)},
     {"s_wait_idle", wait_for_all, 0},

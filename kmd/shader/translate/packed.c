@@ -2,6 +2,7 @@
 #include "kmd/shader/translate/alu_table.h"
 #include "kmd/shader/translate/dot.h"
 #include "kmd/shader/translate/families.h"
+#include "kmd/shader/translate/output_modifiers.h"
 
 static unsigned half_read(const struct instruction *instruction, unsigned n, unsigned half)
 {
@@ -34,12 +35,16 @@ static void translate_halves(struct translator *t, const struct alu_row *row)
 
     for (unsigned half = 0; half < 2; half++) {
         struct operand sources[3] = {NO_OPERAND, NO_OPERAND, NO_OPERAND};
-        for (unsigned n = 0; n < 3 && row->src[n]; n++)
-            sources[n] = unpack(t, whole[n], row->src[n], 16 * half_read(instruction, n, half),
-                                denormals_of(row));
-        unsigned neg = row->dst == F16 ? negated(instruction, half) : 0;
-        results[half] =
-            repack(t, evaluate(t, row, sources, neg), row->dst, result_denormals_of(row));
+        unsigned neg = negated(instruction, half);
+        for (unsigned n = 0; n < 3 && row->src[n]; n++) {
+            unsigned shift = 16 * half_read(instruction, n, half);
+            /* In an integer, neg only flips the top bit. */
+            bool flips = row->dst != F16 && neg >> n & 1;
+            struct operand word =
+                flips ? compute2(t, LANE_xor, whole[n], constant(0x8000U << shift)) : whole[n];
+            sources[n] = unpack(t, word, row->src[n], shift, denormals_of(row));
+        }
+        results[half] = evaluate(t, row, sources, row->dst == F16 ? neg : 0);
     }
     write_rows(t, vector_rows(t, instruction->dst, 1),
                compute2(t, LANE_pack16, results[0], results[1]), 1);
@@ -61,8 +66,7 @@ static struct operand run_word(struct translator *t, const struct alu_row *row,
         return source_operand(t, codes[0], KIND_32);
     for (unsigned n = 0; n < 3 && row->src[n]; n++)
         sources[n] = unpack(t, source_operand(t, codes[n], KIND_32), F32, 0, DENORMALS_BY_MODE);
-    return repack(t, evaluate(t, row, sources, negated(t->instruction, word)), F32,
-                  DENORMALS_BY_MODE);
+    return evaluate(t, row, sources, negated(t->instruction, word));
 }
 
 static void translate_words(struct translator *t, const struct alu_row *row)
@@ -99,8 +103,8 @@ enum {
 static void translate_mix(struct translator *t, unsigned kind)
 {
     const struct instruction *instruction = t->instruction;
-    const struct alu_row *row =
-        find_alu_row(t, kind & MIX_FUSED ? (struct name){"fma_f32"} : (struct name){"mad_f32"});
+    const struct alu_row *row = kind & MIX_FUSED ? mixed_fma_row(t, kind == MIX_FUSED ? F32 : F16)
+                                                 : find_alu_row(t, (struct name){"mad_f32"});
     struct operand sources[3];
     for (unsigned n = 0; n < 3; n++) {
         enum type type = instruction->op_sel_hi >> n & 1 ? F16 : F32;
@@ -110,11 +114,12 @@ static void translate_mix(struct translator *t, unsigned kind)
             sources[n] = absolute(t, sources[n], type);
     }
     struct operand value = evaluate(t, row, sources, instruction->neg);
-    if (kind & (MIX_TO_LOW | MIX_TO_HIGH))
-        write_field(t, instruction->dst, repack(t, value, F16, DENORMALS_BY_MODE),
-                    kind & MIX_TO_HIGH ? 0xffff0000 : 0xffff);
+    if (!(kind & (MIX_TO_LOW | MIX_TO_HIGH)))
+        write_result(t, value, F32);
     else
-        write_result(t, repack(t, value, F32, denormals_of(row)), F32);
+        write_field(t, instruction->dst,
+                    row->dst == F16 ? value : repack(t, value, F16, DENORMALS_BY_MODE),
+                    kind & MIX_TO_HIGH ? 0xffff0000 : 0xffff);
 }
 
 static void move_words(struct translator *t, unsigned unused)

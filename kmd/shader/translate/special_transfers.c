@@ -36,25 +36,57 @@ static void transfer_block(struct translator *t, unsigned stores)
     }
 }
 
-static void load_transposed(struct translator *t, unsigned width)
+/* Loads to temporaries, as the result may have fewer registers than each lane loads. */
+static struct ir_op *load_rows(struct translator *t, unsigned words)
 {
-    bool from_lds = t->instruction->format == FORMAT_DS;
-    if (!from_lds && t->lanes != HALF_LANES)
-        reject(t, "is not implemented for wave64");
-    struct operand rows = emit_plain_transfer(t, from_lds ? "_load_b64" : "_load_b128", 0)->dst;
+    static const char *const names[] = {[2] = "_load_b64", "_load_b96", "_load_b128"};
+    const struct instruction *original = t->instruction;
+    struct instruction anywhere = *original;
+    anywhere.dst = CODE_VGPR;
+    t->instruction = &anywhere;
+    struct ir_op *load = emit_plain_transfer(t, names[words], 0);
+    t->instruction = original;
+    load->dst = in_rows(temporary_rows(t, words), words);
+    return load;
+}
+
+static void transpose(struct translator *t, struct operand loaded, unsigned words,
+                      struct transposition transposition)
+{
     struct ir_op *op = emit(t, IR_TRANSPOSE);
     op->mask = in_mask(t, CODE_EXEC);
-    op->dst = op->src[0] = rows;
-    op->transposition.item_bits = (uint8_t)width;
-    op->transposition.group_lanes = from_lds ? 16 : 8;
+    op->src[0] = loaded;
+    op->dst = in_rows(vector_rows(t, t->instruction->dst, words), words);
+    op->transposition = transposition;
+}
+
+static void read_lds_transposed(struct translator *t, unsigned item_bits)
+{
+    unsigned words = item_bits == 6 ? 3 : 2;
+    transpose(t, load_rows(t, words)->dst, words, (struct transposition){(uint8_t)item_bits, 16});
+}
+
+/* A wave64 loads what a wave32 does, and spreads that over twice the lanes. */
+static void load_global_transposed(struct translator *t, unsigned item_bits)
+{
+    struct operand low_lanes = in_mask(t, temporary_pair(t));
+    emit_scalar(t, SCALAR_OP_and64, low_lanes.index, in_scalar(CODE_EXEC), constant(UINT32_MAX));
+    unsigned words = item_bits / 4;
+    struct ir_op *load = load_rows(t, words);
+    load->mask = low_lanes;
+    transpose(t, load->dst, words * HALF_LANES / t->lanes,
+              (struct transposition){(uint8_t)item_bits, 8});
 }
 
 static const struct special_row rows[] = {
     {"global_load_block scratch_load_block", transfer_block, false},
     {"global_store_block scratch_store_block", transfer_block, true},
-    {"ds_read_b64_tr_b16 global_load_tr_b128", load_transposed, 16},
-    {"ds_read_b64_tr_b8", load_transposed, 8},
-    {"ds_read_b64_tr_b4", load_transposed, 4},
+    {"global_load_tr_b128", load_global_transposed, 16},
+    {"global_load_tr_b64", load_global_transposed, 8},
+    {"ds_read_b64_tr_b16", read_lds_transposed, 16},
+    {"ds_read_b64_tr_b8", read_lds_transposed, 8},
+    {"ds_read_b96_tr_b6", read_lds_transposed, 6},
+    {"ds_read_b64_tr_b4", read_lds_transposed, 4},
 };
 
 bool translate_special_transfer(struct translator *t)

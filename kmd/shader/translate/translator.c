@@ -10,8 +10,10 @@ const char NOT_IMPLEMENTED[] = "is not implemented";
 struct translator *translator_create(void)
 {
     struct translator *t = malloc(sizeof(*t));
-    if (t)
+    if (t) {
         memset(t->remembered, 0, sizeof(t->remembered));
+        t->exact_arithmetic = false;
+    }
     return t;
 }
 
@@ -60,6 +62,8 @@ static bool translate_by_family(struct translator *t)
                translate_scaled_conversion(t);
     case FORMAT_VOPD:
         return translate_dual(t);
+    case FORMAT_INTERP:
+        return translate_interpolation(t);
     case FORMAT_DS:
         return translate_cross_lane(t) || translate_barrier(t) || translate_system(t) ||
                translate_special_transfer(t) || translate_data_share(t);
@@ -70,6 +74,9 @@ static bool translate_by_family(struct translator *t)
     case FORMAT_MTBUF:
         return translate_ordering(t) || translate_vector_memory(t) || translate_typed_buffer(t) ||
                translate_special_transfer(t);
+    case FORMAT_IMAGE:
+    case FORMAT_SAMPLE:
+        return translate_image(t);
     default:
         return false;
     }

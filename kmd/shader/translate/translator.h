@@ -21,6 +21,8 @@ struct translator {
     alignas(8) uint8_t tables[MAX_BLOCK_TABLES];
     size_t tables_size;
 
+    bool exact_arithmetic; /* false, unless its owner sets it */
+
     const struct isa *isa;
     unsigned lanes;
     uint32_t mode;

@@ -1,5 +1,6 @@
 /* The encodings that lead to the ALU table: plain vector, VOPD, and scalar floating point. */
 #include "kmd/shader/translate/alu_table.h"
+#include "kmd/shader/translate/arithmetic.h"
 #include "kmd/shader/translate/compare.h"
 #include "kmd/shader/translate/dot.h"
 #include "kmd/shader/translate/families.h"
@@ -27,8 +28,8 @@ static struct operand run_row(struct translator *t, const struct alu_row *row)
         if (abs >> n & 1)
             sources[n] = absolute(t, sources[n], row->src[n]);
     }
-    return repack(t, evaluate(t, row, sources, instruction->neg), row->dst,
-                  result_denormals_of(row));
+    struct alu_row chosen = row_in_arithmetic(t, row);
+    return evaluate(t, &chosen, sources, instruction->neg);
 }
 
 bool translate_vector_alu(struct translator *t)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kmd/shader/ir/atomics.h"
+#include "kmd/shader/ir/float_atomics.h"
 #include "kmd/shader/translate/families.h"
 #include "kmd/shader/translate/memory_names.h"
 
@@ -60,6 +61,8 @@ static void emit_request(struct translator *t, const struct request *request)
         op->src[ACCESS_DATA] = in_rows(data, words);
     if (access->transfer == TRANSFER_STORE)
         return;
+    if (access->transfer == TRANSFER_ATOMIC)
+        choose_float_atomic_rules(t->isa, t->mode, &op->access);
     if (access->transfer == TRANSFER_ATOMIC && has_second_operand(access->atomic))
         op->src[ACCESS_SECOND] = in_rows(vector_rows(t, request->data[1], words), words);
     uint32_t dst = request->dst == CODE_NULL ? ROW_SINK : vector_rows(t, request->dst, words);

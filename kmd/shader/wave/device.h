@@ -12,7 +12,8 @@ enum {
 
 /* A barrier or a semaphore in the global wave sync unit. */
 struct gws_resource {
-    uint32_t count; /* of a barrier, the arrivals still needed less one */
+    uint32_t count;  /* of a barrier, the arrivals still needed less one */
+    uint32_t queued; /* at a semaphore: waves that wait, or have yet to see their release */
     atomic_uint phase;
 };
 

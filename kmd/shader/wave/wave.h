@@ -42,6 +42,7 @@ struct wave {
     /* It cannot go on while *awaited_phase equals phase_on_arrival. */
     const atomic_uint *awaited_phase;
     unsigned phase_on_arrival;
+    bool is_queued;           /* at a semaphore */
     bool is_past_horizon;     /* see lockstep.h */
     bool was_observed;        /* the observer has seen the instruction at which it stopped */
     uint64_t fingerprints[2]; /* of its registers at the end of its last slices */

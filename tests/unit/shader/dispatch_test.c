@@ -100,7 +100,7 @@ static void open_gpu(struct gpu *gpu, unsigned threads, uint32_t compile_after,
                    .grid_size = {ITEMS, 1, 1}},
     };
     gpu->core = shader_core_create(&(struct shader_core_config){
-        90402, 4, 100000, &gpu->memory, gpu->pool, WIDTH_BEST, compile_after, observer});
+        90402, 4, 100000, &gpu->memory, gpu->pool, WIDTH_BEST, compile_after, observer, false});
     assert_non_null(gpu->core);
     translations = protections = 0;
     allowed_protections = UINT32_MAX;

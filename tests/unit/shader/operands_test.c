@@ -9,13 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kmd/shader/image/footprint.h"
 #include "kmd/shader/steps/lower.h"
 #include "kmd/shader/translate/translator.h"
 #include "kmd/shader/wave/device.h"
 #include "kmd/shader/wave/lockstep.h"
 
 enum {
-    INSTRUCTIONS = 1500, /* for each instruction set */
     PAGE_WORDS = 1024,
     LDS_SIZE = 1024,
 };
@@ -130,12 +130,43 @@ static void check_step(struct step steps[2], const char *name)
         fail_msg("an operation of kind %u of %s writes more than it names", op->kind, name);
 }
 
-/* An opcode of the instruction set, with all other bits drawn at random. */
-static bool draw_instruction(const struct isa *isa, struct instruction *instruction)
+static bool reaches_texels(struct wave *wave, const struct ir_op *op)
 {
-    size_t count;
-    const struct opcode *opcodes = isa_opcodes(&count),
-                        *opcode = &opcodes[(size_t)nrand48(seed) % count];
+    struct image_request request;
+    struct footprint footprint;
+    if (open_image_request(wave, op, &request) || !request.image.is_bound)
+        return false;
+    find_footprint(&request, 0, &footprint);
+    return footprint.count;
+}
+
+/* Noise is almost never an image's descriptor. Returns whether it found one with texels in reach.
+ */
+static bool draw_descriptors(struct wave *wave, const struct ir_op *op)
+{
+    static const unsigned sources[] = {ACCESS_BASE, ACCESS_SAMPLER};
+    uint32_t *addresses = source_row(wave, op, ACCESS_ADDRESS);
+    for (unsigned word = 0; word < op->src[ACCESS_ADDRESS].words; word++)
+        addresses[word * wave->lanes] = 0; /* so that lane 0 is in range */
+    for (unsigned tries = 0; tries < 10000; tries++) {
+        for (size_t n = 0; n < ARRAY_SIZE(sources); n++) {
+            struct operand words = op->src[sources[n]];
+            for (int i = words.index; i < words.index + words.words && i < SCALAR_SCC; i++) {
+                wave->scalar[i] = UINT32_MAX;
+                for (long halvings = 1 + nrand48(seed) % 6; halvings; halvings--)
+                    wave->scalar[i] &= (uint32_t)jrand48(seed);
+            }
+        }
+        if (reaches_texels(wave, op))
+            return true;
+    }
+    return false;
+}
+
+/* The opcode, if the instruction set has it, with all other bits drawn at random. */
+static bool draw_instruction(const struct isa *isa, const struct opcode *opcode,
+                             struct instruction *instruction)
+{
     uint32_t words[MAX_INSTRUCTION_WORDS];
     for (size_t i = 0; i < ARRAY_SIZE(words); i++)
         words[i] = (uint32_t)jrand48(seed);
@@ -176,6 +207,9 @@ static void steps_keep_to_their_operands(void **state)
     struct translator *t = translator_create();
     struct lowering lowering = {.width = shader_host_width()};
     uint64_t kinds = 0;
+    unsigned images = 0;
+    size_t opcode_count;
+    const struct opcode *opcodes = isa_opcodes(&opcode_count);
     for (size_t i = 0; i < ARRAY_SIZE(noise); i++)
         noise[i] = (uint32_t)jrand48(seed) & (nrand48(seed) % 2 ? UINT32_MAX : LDS_SIZE - 8);
     memcpy(&worlds[0].contents, noise, sizeof(worlds->contents));
@@ -185,17 +219,20 @@ static void steps_keep_to_their_operands(void **state)
 
     for (enum isa_id id = 0; id < ISA_COUNT; id++) {
         struct device device = {.isa = isa_by_id(id)};
-        for (unsigned number = 0; number < INSTRUCTIONS; number++) {
-            unsigned lanes = device.isa->generation >= 10 && number % 2 ? HALF_LANES : MAX_LANES;
+        for (unsigned number = 0; number < opcode_count; number++) {
+            unsigned lanes =
+                device.isa->generation >= 10 && nrand48(seed) % 2 ? HALF_LANES : MAX_LANES;
             struct instruction instruction;
             translator_begin(t, device.isa, lanes, (uint32_t)nrand48(seed) & 0x3ff, 0);
-            if (!draw_instruction(device.isa, &instruction) ||
+            if (!draw_instruction(device.isa, &opcodes[number], &instruction) ||
                 !translate_instruction(t, &instruction))
                 continue;
             open_worlds(&device, lanes);
             fill_with_noise(worlds[0].wave);
             for (const struct ir_op *op = t->ops;
                  op < t->ops + t->op_count && op->kind < IR_READ_CLOCK; op++) {
+                if (op->kind == IR_IMAGE_ACCESS)
+                    images += draw_descriptors(worlds[0].wave, op);
                 struct step steps[3];
                 size_t count = lower_to_steps(&lowering, op, 1, lanes, steps);
                 steps[count].run = stop;
@@ -207,6 +244,7 @@ static void steps_keep_to_their_operands(void **state)
         }
     }
     assert_int_equal(kinds, ((uint64_t)1 << IR_READ_CLOCK) - 1);
+    assert_in_range(images, 100, UINT32_MAX);
     wave_destroy(before);
     wave_destroy(worlds[0].wave);
     wave_destroy(worlds[1].wave);

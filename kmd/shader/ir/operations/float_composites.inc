@@ -31,6 +31,12 @@ ALWAYS_INLINE struct pair d_flush(struct pair a)
     return pair_of(and_not(a.low, is_small), and_not(a.high, shr(is_small, W(1))));
 }
 
+/* The top bit of each f16 in a, set if its other bits exceed bound. */
+ALWAYS_INLINE word halves_past(word a, uint32_t bound)
+{
+    return and(add(and(a, W(0x7fff7fff)), W((0x7fff - bound) * 0x10001)), W(0x80008000));
+}
+
 #define F_TWO_TO(exponent) W((127 + (exponent)) << 23)
 
 /* Conversions to integers saturate, and make zero of NaN. */
@@ -83,13 +89,35 @@ ALWAYS_INLINE word f_clamp(word a, word clears_nan)
     return pick(and(f_is_nan(a), equal(clears_nan, W(0))), a, f_lesser(f_greater(a, F(0)), F(1)));
 }
 
-/* For f16 values, whose product is exact. An odd last bit marks an inexact sum for the narrowing. */
+/* What rounding took from the sum of a and b. */
+ALWAYS_INLINE word f_sum_error(word a, word b, word sum)
+{
+    word part = f_sub(sum, a);
+    return f_add(f_sub(a, f_sub(sum, part)), f_sub(b, part));
+}
+
+/* An odd last bit marks an inexact result, which can then be narrowed as if it were exact. */
+ALWAYS_INLINE word f_to_odd(word rounded, word error)
+{
+    word truncated = add(rounded, sign_of(xor(rounded, error)));
+    return pick(f_less(F(0), f_abs(error)), or(truncated, W(1)), rounded);
+}
+
+/* For f16 values, whose product is exact. */
 ALWAYS_INLINE word f_fma_to_odd(word a, word b, word c)
 {
-    word exact = f_mul(a, b), sum = f_add(exact, c), part = f_sub(sum, exact);
-    word error = f_add(f_sub(exact, f_sub(sum, part)), f_sub(c, part));
-    word truncated = add(sum, sign_of(xor(sum, error)));
-    return pick(f_less(F(0), f_abs(error)), or(truncated, W(1)), sum);
+    word exact = f_mul(a, b), sum = f_add(exact, c);
+    return f_to_odd(sum, f_sum_error(exact, c, sum));
+}
+
+/* For any f32 values. A product that left c as it was may be too small to compute, but has a sign. */
+ALWAYS_INLINE word f_wide_fma_to_odd(word a, word b, word c)
+{
+    word sum = f_fma(a, b, c), opposite = xor(sum, W(SIGN_32)), rest = f_add(c, opposite);
+    word error = f_add(f_fma(a, b, rest), f_sum_error(c, opposite, rest));
+    word is_lost = and_not(f_equal(rest, F(0)), or(f_equal(a, F(0)), f_equal(b, F(0))));
+    word odd = f_to_odd(sum, pick(is_lost, or(and(xor(a, b), W(SIGN_32)), F(1)), error));
+    return pick(f_is_nan(f_mul(a, b)), f_mul(a, b), odd);
 }
 
 /* One Newton step mends the two roundings. */

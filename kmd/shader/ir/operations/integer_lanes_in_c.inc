@@ -1,7 +1,13 @@
 /* The rarer integer lane operations, in plain C. */
 UNARY(lfsr, U32, a << 1 ^ (a >> 31 ? 197 : 0))
 
-
+/* Under clamp, the carry is still that of the plain operation. */
+FLAGGED(add_co_sat, U32, U32, U32, NONE, a + b < a ? UINT32_MAX : a + b, a + b < a)
+FLAGGED(sub_co_sat, U32, U32, U32, NONE, a < b ? 0 : a - b, a < b)
+FLAGGED(add_ci_sat, U32, U32, U32, NONE, (a + b - flag) | carry_of(a, b, a + b - flag), carry_of(a, b, a + b - flag))
+FLAGGED(sub_ci_sat, U32, U32, U32, NONE, (a - b + flag) & ~borrow_of(a, b, a - b + flag), borrow_of(a, b, a - b + flag))
+FLAGGED(mad_sat_u64, PAIR, U32, U32, PAIR, saturated_sum_u64(product(a, b), c), pair_below(pair_add(product(a, b), c), c))
+FLAGGED(mad_sat_i64, PAIR, U32, U32, PAIR, saturated_sum_i64(signed_product(a, b), c), signed_sum_is_negative(signed_product(a, b), c))
 TERNARY(mad_sat_u24, U32, min_u64((uint64_t)u24(a) * u24(b) + c, UINT32_MAX))
 TERNARY(mad_sat_i24, I32, saturate_i32((int64_t)(int32_t)i24(a) * (int32_t)i24(b) + c))
 

@@ -12,6 +12,21 @@ ALWAYS_INLINE int32_t saturate_i32(int64_t value)
     return (int32_t)MEDIAN(value, INT32_MIN, INT32_MAX);
 }
 
+ALWAYS_INLINE struct pair saturated_sum_u64(struct pair a, struct pair b)
+{
+    struct pair sum = pair_add(a, b);
+    uint32_t carry = pair_below(sum, b);
+    return pair_of(sum.low | carry, sum.high | carry);
+}
+
+ALWAYS_INLINE struct pair saturated_sum_i64(struct pair a, struct pair b)
+{
+    struct pair sum = pair_add(a, b);
+    uint32_t overflows = sum_overflows(a.high, b.high, sum.high);
+    return pair_of(pick(overflows, ~sign_of(a.high), sum.low),
+                   pick(overflows, extreme_like(a.high), sum.high));
+}
+
 /* If masked, a field that is zero in b does not count. */
 ALWAYS_INLINE uint32_t sum_of_differences(uint32_t a, uint32_t b, uint32_t width, bool masked)
 {

@@ -18,6 +18,8 @@
 #ifndef ONLY_IN_PRIMITIVES
 #include "kmd/shader/ir/operations/integer_lanes_in_c.inc"
 #include "kmd/shader/ir/operations/float_lanes_in_c.inc"
+/* b is an enum transcendental. */
+BINARY(approximate_as_measured, U32, approximate_as_measured(a, b))
 #endif
 
 #undef OPERATION

@@ -13,8 +13,8 @@
 #define MANTISSA_BITS 23
 #define BIAS 127
 #define DIVISION_SCALE 64
-#define HUGE_QUOTIENT 96
-#define TINY_NUMERATOR 23
+#define EXTREME_QUOTIENT 96
+#define TINY_NUMERATOR 24
 #include "kmd/shader/ir/operations/reals.inc"
 
 #define T f64
@@ -24,7 +24,7 @@
 #define MANTISSA_BITS 52
 #define BIAS 1023
 #define DIVISION_SCALE 128
-#define HUGE_QUOTIENT 768
+#define EXTREME_QUOTIENT 768
 #define TINY_NUMERATOR 53
 #include "kmd/shader/ir/operations/reals.inc"
 
@@ -51,22 +51,43 @@ ALWAYS_INLINE float within(float value, float low, float high)
     return value == value ? LESSER(GREATER(value, low), high) : 0;
 }
 
-ALWAYS_INLINE float median_f32(float a, float b, float c, bool signals)
+ALWAYS_INLINE float median_f32(float a, float b, float c, enum nan_rule rule)
 {
-    float low = least_f32(a, b, signals), high = greatest_f32(a, b, false);
-    float median = greatest_f32(low, least_f32(high, c, false), false);
-    return (isunordered(a, b) | (c != c)) ? least_f32(low, c, signals) : median;
+    float low = least_f32(a, b, rule), high = greatest_f32(a, b, NAN_LOSES);
+    float median = greatest_f32(low, least_f32(high, c, NAN_LOSES), NAN_LOSES);
+    return (isunordered(a, b) | (c != c)) ? least_f32(low, c, rule) : median;
+}
+
+/* Zero times anything is zero. */
+ALWAYS_INLINE float legacy_product(float a, float b)
+{
+    return a == 0 || b == 0 ? 0 : as_f32(f_mul(bits_f32(a), bits_f32(b)));
+}
+
+/* A signalling NaN stays one. */
+ALWAYS_INLINE double widen_exactly(float value)
+{
+    uint64_t quiet_bit = value != value ? ~bits_f32(value) & QUIET_32 : 0;
+    return as_f64(bits_f64(value) ^ quiet_bit << (52 - 23));
 }
 
 struct cube_face {
     float id, s, t, major;
 };
 
+/* In every mode, denormals count as zero in choosing the face, and are copied as they are. */
 ALWAYS_INLINE struct cube_face cube_face(float x, float y, float z)
 {
-    if (fabs(z) >= fabs(x) && fabs(z) >= fabs(y))
-        return (struct cube_face){z < 0 ? 5 : 4, z < 0 ? -x : x, -y, z};
-    if (fabs(y) >= fabs(x))
-        return (struct cube_face){y < 0 ? 3 : 2, x, y < 0 ? -z : z, y};
-    return (struct cube_face){x < 0 ? 1 : 0, x < 0 ? z : -z, -y, x};
+    float along_x = flush_f32(x), along_y = flush_f32(y), along_z = flush_f32(z);
+    if (fabs(along_z) >= fabs(along_x) && fabs(along_z) >= fabs(along_y))
+        return (struct cube_face){along_z < 0 ? 5 : 4, along_z < 0 ? -x : x, -y, along_z};
+    if (fabs(along_y) >= fabs(along_x))
+        return (struct cube_face){along_y < 0 ? 3 : 2, x, along_y < 0 ? -z : z, along_y};
+    return (struct cube_face){along_x < 0 ? 1 : 0, along_x < 0 ? z : -z, -y, along_x};
+}
+
+/* Adding zero makes -0 positive, except when rounding down. */
+ALWAYS_INLINE float twice_major_axis(float major)
+{
+    return major + (major == 0 ? fabs(major) : major);
 }

@@ -19,16 +19,16 @@ static inline uint64_t any_in_quad(uint64_t mask)
 static inline uint64_t quad_mask(uint64_t mask)
 {
     uint64_t result = 0;
-    FOR_EACH_LANE_IN(lane, mask)
-    result |= (uint64_t)1 << lane / 4;
+    FOR_EACH_LANE_IN (lane, mask)
+        result |= (uint64_t)1 << lane / 4;
     return result;
 }
 
 static inline uint64_t doubled_bits(uint32_t mask)
 {
     uint64_t result = 0;
-    FOR_EACH_LANE_IN(lane, mask)
-    result |= (uint64_t)3 << 2 * lane;
+    FOR_EACH_LANE_IN (lane, mask)
+        result |= (uint64_t)3 << 2 * lane;
     return result;
 }
 

@@ -147,14 +147,13 @@ VECTOR(VDIVPD, "vdivpd", RVM, 66, 0F, 0x5e, NO_EXTENSION, EVEX_W1, WHOLE)
 VECTOR(VSQRTPD, "vsqrtpd", RM, 66, 0F, 0x51, NO_EXTENSION, EVEX_W1, WHOLE)
 VECTOR(VCMPPD, "vcmppd", RVMB, 66, 0F, 0xc2, NO_EXTENSION, EVEX_W1, WHOLE)
 
-/* Each has a form that overwrites a factor, and right after it one that overwrites the addend. */
+/* Each has three forms in a row, which overwrite the first factor, the second and the addend. */
 #define FUSED(name, mnemonic, type, suffix, opcode, encodings) \
+    VECTOR(name##132##type, mnemonic "132" suffix, RVM, 66, 0F38, opcode - 0x10, NO_EXTENSION, encodings, WHOLE) \
     VECTOR(name##213##type, mnemonic "213" suffix, RVM, 66, 0F38, opcode, NO_EXTENSION, encodings, WHOLE) \
     VECTOR(name##231##type, mnemonic "231" suffix, RVM, 66, 0F38, opcode + 0x10, NO_EXTENSION, encodings, WHOLE)
 FUSED(VFMADD, "vfmadd", PS, "ps", 0xa8, BOTH)
 FUSED(VFMSUB, "vfmsub", PS, "ps", 0xaa, BOTH)
 FUSED(VFNMADD, "vfnmadd", PS, "ps", 0xac, BOTH)
 FUSED(VFMADD, "vfmadd", PD, "pd", 0xa8, W1)
-FUSED(VFMSUB, "vfmsub", PD, "pd", 0xaa, W1)
-FUSED(VFNMADD, "vfnmadd", PD, "pd", 0xac, W1)
 #undef FUSED

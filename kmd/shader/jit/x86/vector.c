@@ -70,9 +70,9 @@ static struct form form_of(enum primitive primitive, bool is_evex)
     FORM(f_sqrt,          ONE_SOURCE,        X86_VSQRTPS,      0);
     FORM(f_lesser,        TWO_SOURCES,       X86_VMINPS,       0);
     FORM(f_greater,       TWO_SOURCES,       X86_VMAXPS,       0);
-    FORM(f_fma,           FUSED,             X86_VFMADD213PS,  0);
-    FORM(f_fnma,          FUSED,             X86_VFNMADD213PS, 0);
-    FORM(f_fms,           FUSED,             X86_VFMSUB213PS,  0);
+    FORM(f_fma,           FUSED,             X86_VFMADD132PS,  0);
+    FORM(f_fnma,          FUSED,             X86_VFNMADD132PS, 0);
+    FORM(f_fms,           FUSED,             X86_VFMSUB132PS,  0);
     FORM(f_equal,         TWO_SOURCES,       X86_VCMPPS,       EQUAL_QUIETLY);
     FORM(f_less,          TWO_SOURCES,       X86_VCMPPS,       LESS_QUIETLY);
     FORM(f_at_most,       TWO_SOURCES,       X86_VCMPPS,       AT_MOST_QUIETLY);
@@ -87,12 +87,10 @@ static struct form form_of(enum primitive primitive, bool is_evex)
     FORM(f_to_half,       OWN_CODE,          X86_VCVTPS2PH,    0);
     FORM(d_reciprocal,    OWN_CODE,          X86_VDIVPD,       0);
     FORM(d_sqrt,          ONE_SOURCE,        X86_VSQRTPD,      0);
+    FORM(d_negate,        OWN_CODE,          X86_VXORPS,       0);
     FORM(d_add,           TWO_SOURCES,       X86_VADDPD,       0);
-    FORM(d_sub,           TWO_SOURCES,       X86_VSUBPD,       0);
     FORM(d_mul,           TWO_SOURCES,       X86_VMULPD,       0);
-    FORM(d_fma,           FUSED,             X86_VFMADD213PD,  0);
-    FORM(d_fnma,          FUSED,             X86_VFNMADD213PD, 0);
-    FORM(d_fms,           FUSED,             X86_VFMSUB213PD,  0);
+    FORM(d_fma,           FUSED,             X86_VFMADD132PD,  0);
     FORM(d_equal,         DOUBLE_TEST,       X86_VCMPPD,       EQUAL_QUIETLY);
     FORM(d_less,          DOUBLE_TEST,       X86_VCMPPD,       LESS_QUIETLY);
     FORM(d_at_most,       DOUBLE_TEST,       X86_VCMPPD,       AT_MOST_QUIETLY);
@@ -120,17 +118,22 @@ static void shift_by_constant(struct machine_code *code, enum x86_instruction in
                                   .immediate = (int32_t)min_u64(count, 32)});
 }
 
-static void fused(struct machine_code *code, enum x86_instruction over_factor, struct place result,
-                  const struct place sources[3])
+/* Each form keeps the factors in their order, so that the first NaN comes through. */
+static void fused(struct machine_code *code, enum x86_instruction over_first_factor,
+                  struct place result, const struct place sources[3])
 {
-    bool exchanges = is_same_register(result, sources[1]) || (sources[0].kind != PLACE_REGISTER);
-    struct place a = sources[exchanges], b = sources[!exchanges], addend = sources[2];
-    if (is_same_register(result, a) && !is_same_register(result, addend)) {
-        two_sources(code, over_factor, register_at(result), b, addend, 0);
-        return;
+    enum x86_instruction over_second_factor = over_first_factor + 1,
+                         over_addend = over_first_factor + 2;
+    struct place a = sources[0], b = sources[1], addend = sources[2];
+    uint8_t to = register_at(result);
+    if (is_same_register(result, a)) {
+        two_sources(code, over_first_factor, to, addend, b, 0);
+    } else if (is_same_register(result, b)) {
+        two_sources(code, over_second_factor, to, a, addend, 0);
+    } else {
+        load_into(code, to, addend);
+        two_sources(code, over_addend, to, a, b, 0);
     }
-    load_into(code, register_at(result), addend);
-    two_sources(code, over_factor + 1, register_at(result), a, b, 0);
 }
 
 static void multiply_high(struct machine_code *code, uint8_t result, struct place a, struct place b)
@@ -191,6 +194,8 @@ static void own_code(struct machine_code *code, enum primitive primitive, uint8_
                      const struct place sources[3])
 {
     static const double ones[MAX_CHUNK_LANES / 2] = {1, 1, 1, 1, 1, 1, 1, 1};
+    static const double signs[MAX_CHUNK_LANES / 2] = {-0.0, -0.0, -0.0, -0.0,
+                                                      -0.0, -0.0, -0.0, -0.0};
     uint8_t scratch = scratch_vector(code, 0);
     if (primitive == PRIMITIVE_mul_high) {
         multiply_high(code, result, sources[0], sources[1]);
@@ -211,6 +216,9 @@ static void own_code(struct machine_code *code, enum primitive primitive, uint8_
         X86(code, VMOVUPS, .r = scratch,
             .m = x86_constant(code, ones, code->backend->chunk_lanes * sizeof(uint32_t)));
         X86(code, VDIVPD, .r = result, .v = scratch, .m = operand_at(code, sources[0]));
+    } else if (primitive == PRIMITIVE_d_negate) {
+        X86(code, VXORPS, .r = result, .v = in_register(code, sources[0], scratch),
+            .m = x86_constant(code, signs, code->backend->chunk_lanes * sizeof(uint32_t)));
     } else {
         code->has_failed = true;
     }

@@ -40,3 +40,4 @@ typedef step_function *transfer_step_finder(const struct access *access, unsigne
 DECLARE_WIDE(transfer_step_finder, transfer_step);
 
 DECLARE_WIDE(step_function, multiply_matrices);
+DECLARE_WIDE(step_function, sum_dot_product);

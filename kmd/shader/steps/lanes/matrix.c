@@ -1,5 +1,7 @@
 #include "kmd/shader/steps/lanes/matrix.h"
 
+#include "kmd/shader/steps/lanes/sums.h"
+
 #if defined(__AVX512F__)
 #define VECTOR_BYTES 64
 #elif defined(__AVX2__)
@@ -12,16 +14,6 @@
 #define FOR_TILE(row, column)                                                                      \
     UNROLLED for (size_t row = 0; row < TILE_ROWS; row++)                                          \
         UNROLLED for (size_t column = 0; column < COLUMNS; column++)
-
-/* results = a * b + addends. The last two may be the same, and are laid out as in struct tile. */
-struct product {
-    const void *a, *b, *addends;
-    void *results;
-    const uint32_t *choices;
-    const union matrix_part *tiles;
-    size_t tile_count, stride, width, a_elements;
-    enum tile_kind kind;
-};
 
 #define T f32
 #define REAL float
@@ -44,21 +36,20 @@ struct work {
     size_t lanes, count; /* of D's elements */
     struct product product;
     struct dense_factors dense;
-    union dense_matrix sums, partial;
+    union dense_matrix sums, partial, saved_addends;
 };
 
 static void accumulate_f64(struct work *w)
 {
     for (size_t first = 0; first < w->count; first += MAX_LANES) {
         const uint32_t *low = w->c + 2 * first;
-        FOR_ELEMENTS(lane, MAX_LANES)
-        w->sums.f64[first + lane] = as_f64(join_u64(low[lane], low[MAX_LANES + lane]));
+        FOR_ELEMENTS (lane, MAX_LANES)
+            w->sums.f64[first + lane] = as_f64(join_u64(low[lane], low[MAX_LANES + lane]));
     }
     multiply_f64(&w->product);
     for (size_t first = 0; first < w->count; first += MAX_LANES) {
         uint32_t *low = w->d + 2 * first;
-        FOR_ELEMENTS(lane, MAX_LANES)
-        {
+        FOR_ELEMENTS (lane, MAX_LANES) {
             uint64_t word = bits_f64(w->sums.f64[first + lane]);
             low[lane] = (uint32_t)word;
             low[MAX_LANES + lane] = (uint32_t)(word >> 32);
@@ -66,16 +57,37 @@ static void accumulate_f64(struct work *w)
     }
 }
 
+/* Whether an addend is near enough to a limit for any part of its sum to pass it. */
+static bool may_saturate(const struct work *w)
+{
+    const uint32_t reach = 32 * UINT8_MAX * UINT8_MAX;
+    unsigned is_near = 0;
+    FOR_ELEMENTS (i, w->count)
+        is_near |= w->c[i] - (SIGN_32 - reach) <= 2 * reach;
+    return is_near;
+}
+
 static void accumulate_i32(struct work *w)
 {
-    w->product.addends = &zeros;
-    multiply_f32(&w->product);
+    struct product part = w->product;
+    part.addends = &zeros;
+    if (w->plan->clamped_depth && may_saturate(w))
+        part.a_elements = w->plan->clamped_depth * part.width;
     uint32_t saturating = w->plan->saturates ? SIGN_32 : 0;
-    FOR_ELEMENTS(i, w->count)
-    {
-        uint32_t addend = w->c[i], product = (uint32_t)(int32_t)w->sums.f32[i];
-        uint32_t sum = addend + product;
-        w->d[i] = (sum ^ addend) & (sum ^ product) & saturating ? INT32_MAX + (addend >> 31) : sum;
+    const uint32_t *addends = w->c;
+    for (size_t at = 0; at < w->product.a_elements; at += part.a_elements, addends = w->d) {
+        part.a = w->dense.values[FACTOR_A].f32 + at;
+        if (part.kind == TILE_SPARSE)
+            part.choices = w->dense.choices + at;
+        else
+            part.b = w->dense.values[FACTOR_B].f32 + at;
+        multiply_f32(&part);
+        FOR_ELEMENTS (i, w->count) {
+            uint32_t addend = addends[i], product = (uint32_t)(int32_t)w->sums.f32[i];
+            uint32_t sum = addend + product;
+            w->d[i] =
+                (sum ^ addend) & (sum ^ product) & saturating ? INT32_MAX + (addend >> 31) : sum;
+        }
     }
 }
 
@@ -86,13 +98,19 @@ static double scale_of(const struct work *w, enum factor which, size_t lane)
     return exponent == UINT8_MAX ? NAN : as_f64((uint64_t)(exponent - 127 + 1023) << 52);
 }
 
-/* The scales apply to each partial sum. Either alone could take an element out of f32's range. */
+/*
+ * The scales apply to each partial sum. Either alone could take an element out of f32's range, and
+ * so could one partial sum that the next cancels.
+ */
 static void multiply_scaled(struct work *w)
 {
     struct product part = w->product;
     part.a_elements = SCALED_DEPTH * part.width;
     part.addends = &zeros;
     part.results = &w->partial;
+    double *sums = w->saved_addends.f64;
+    FOR_ELEMENTS (i, w->count)
+        sums[i] = w->sums.f32[i];
     for (size_t first_lane = 0; first_lane < MAX_LANES; first_lane += part.width) {
         part.a = w->dense.values[FACTOR_A].f32 + first_lane * SCALED_DEPTH;
         part.b = w->dense.values[FACTOR_B].f32 + first_lane * SCALED_DEPTH;
@@ -103,11 +121,12 @@ static void multiply_scaled(struct work *w)
             double row_scale = scale_of(w, FACTOR_A, first_lane + tile.a + row);
             for (size_t i = 0; i < TILE_BYTES / sizeof(float); i++) {
                 double scale = row_scale * scale_of(w, FACTOR_B, first_lane + tile.b + i);
-                float sum = (float)(w->sums.f32[first + i] + w->partial.f32[first + i] * scale);
-                w->sums.f32[first + i] = isnan(sum) ? NAN : sum;
+                sums[first + i] += w->partial.f32[first + i] * scale;
             }
         }
     }
+    FOR_ELEMENTS (i, w->count)
+        w->sums.f32[i] = isnan(sums[i]) ? part.nan : (float)sums[i];
 }
 
 /* A 16-bit item of C or D: its register's first word, and its place in that word. */
@@ -133,8 +152,7 @@ static void read_addends(const struct work *w, float *restrict addends)
     bool is_f16 = w->plan->result == ELEMENT_F16;
     for (size_t item = 0; item < w->plan->result_items; item++, addends += w->lanes) {
         struct half half = half_of(w, item);
-        FOR_ELEMENTS(lane, w->lanes)
-        {
+        FOR_ELEMENTS (lane, w->lanes) {
             uint32_t code = w->c[half.word + lane] >> half.shift;
             addends[lane] = is_f16 ? f16_to_f32(code) : bf16_to_f32(code);
         }
@@ -152,8 +170,7 @@ static void write_results(const struct work *w)
     for (size_t item = 0; item < w->plan->result_items; item++, sums += w->lanes) {
         struct half half = half_of(w, item);
         uint32_t *restrict words = w->d + half.word;
-        FOR_ELEMENTS(lane, w->lanes)
-        {
+        FOR_ELEMENTS (lane, w->lanes) {
             uint32_t code = is_f16 ? f32_to_f16(sums[lane]) : f32_to_bf16(sums[lane]);
             words[lane] = (words[lane] & ~(0xffffU << half.shift)) | code << half.shift;
         }
@@ -162,18 +179,16 @@ static void write_results(const struct work *w)
 
 static void multiply_by_zero(float *values, size_t count)
 {
-    FOR_ELEMENTS(i, count)
-    values[i] *= 0;
+    FOR_ELEMENTS (i, count)
+        values[i] *= 0;
 }
 
 /* Sums that overflow become the greatest number. Those with an infinite term stay infinite. */
 static void saturate(struct work *w)
 {
-    enum element result = w->plan->result;
-    float greatest = result == ELEMENT_F16 ? 65504 : result == ELEMENT_BF16 ? 0x1.fep127F : FLT_MAX;
     unsigned beyond = 0;
-    FOR_ELEMENTS(i, w->count)
-    beyond |= fabsf(w->sums.f32[i]) > greatest;
+    FOR_ELEMENTS (i, w->count)
+        beyond |= fabsf(w->sums.f32[i]) > FLT_MAX;
     if (!beyond)
         return;
 
@@ -185,9 +200,46 @@ static void saturate(struct work *w)
         multiply_by_zero(w->dense.values[n].f32, w->plan->factors[n].depth * w->product.width);
     w->product.addends = w->product.results = witnesses;
     multiply_f32(&w->product);
-    FOR_ELEMENTS(i, w->count)
-    if (fabsf(w->sums.f32[i]) > greatest && witnesses[i] == 0)
-        w->sums.f32[i] = copysignf(greatest, w->sums.f32[i]);
+    FOR_ELEMENTS (i, w->count)
+        if (fabsf(w->sums.f32[i]) > FLT_MAX && witnesses[i] == 0)
+            w->sums.f32[i] = copysignf(FLT_MAX, w->sums.f32[i]);
+}
+
+/* The card may keep a sum finite that a fused one does not, as when huge products cancel. */
+static void mend_overflows(struct work *w)
+{
+    register_f32 *sums = w->product.results;
+    const float *addends = w->saved_addends.f32;
+    uint32_t threshold = overflow_threshold(w->plan->result);
+    unsigned any = 0;
+    FOR_ELEMENTS (i, w->count)
+        any |= has_overflowed(sums[i], addends[i], threshold);
+    if (likely(!any))
+        return;
+    struct product again = w->product;
+    again.addends = addends;
+    again.results = &w->partial;
+    WIDE(multiply_by_rule)(w->plan, &again);
+    FOR_ELEMENTS (i, w->count) {
+        float mended = isnan(w->partial.f32[i]) ? again.nan : w->partial.f32[i];
+        sums[i] = has_overflowed(sums[i], addends[i], threshold) ? mended : sums[i];
+    }
+}
+
+static void sum_products(struct work *w)
+{
+    const struct matrix_plan *plan = w->plan;
+    if (plan->follows_rule) {
+        WIDE(multiply_by_rule)(plan, &w->product);
+    } else if (plan->scaled) {
+        multiply_scaled(w);
+    } else if (plan->rule.summation == SUM_FUSED) {
+        multiply_f32(&w->product);
+    } else {
+        w->product.saved_addends = &w->saved_addends;
+        if (!multiply_f32(&w->product) || plan->result != ELEMENT_F32)
+            mend_overflows(w);
+    }
 }
 
 static void accumulate_f32(struct work *w)
@@ -197,14 +249,15 @@ static void accumulate_f32(struct work *w)
         !plan->saturates && !plan->scaled) {
         w->product.addends = w->c;
         w->product.results = w->d;
-        multiply_f32(&w->product);
+        sum_products(w);
         return;
     }
     read_addends(w, w->sums.f32);
-    if (plan->scaled)
-        multiply_scaled(w);
-    else
-        multiply_f32(&w->product);
+    if (plan->follows_rule && plan->rule.summation == SUM_CDNA2) {
+        FOR_ELEMENTS (i, w->count)
+            w->sums.f32[i] += 0.0F; /* it reads every zero as positive */
+    }
+    sum_products(w);
     if (plan->saturates)
         saturate(w);
     write_results(w);
@@ -235,6 +288,7 @@ __attribute__((noinline)) static void run_plan(struct wave *wave, const struct i
         .width = plan->width,
         .a_elements = factors[FACTOR_A].depth * plan->width,
         .kind = plan->tile_kind,
+        .nan = plan->has_negative_nan ? -NAN : NAN,
     };
     WIDE(unpack_factors)(wave, op, &w.dense);
     if (plan->result == ELEMENT_F64)

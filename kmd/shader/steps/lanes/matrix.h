@@ -25,19 +25,28 @@ typedef void factor_unpacker(struct wave *wave, const struct ir_op *op,
                              struct dense_factors *dense);
 DECLARE_WIDE(factor_unpacker, unpack_factors);
 
+/* results = a * b + addends. The last two may be the same, and are laid out as in struct tile. */
+struct product {
+    const void *a, *b, *addends;
+    void *results;
+    void *saved_addends; /* gets a copy of them from a fused sum, unless it is NULL */
+    const uint32_t *choices;
+    const union matrix_part *tiles;
+    size_t tile_count, stride, width, a_elements;
+    enum tile_kind kind;
+    float nan; /* what a fused sum gives for any NaN */
+};
+
+typedef void rule_multiplier(const struct matrix_plan *plan, const struct product *product);
+DECLARE_WIDE(rule_multiplier, multiply_by_rule);
+
 /* The contents of vector registers. */
 typedef float __attribute__((may_alias)) register_f32;
-
-/* For a count that is a multiple of HALF_LANES, which spares the vector loop its remainder. */
-#define FOR_ELEMENTS(i, count)                                                                     \
-    for (size_t i##_first = 0, i##_end = (count); i##_first < i##_end; i##_first += HALF_LANES)    \
-    INDEPENDENT_LANES for (size_t i##_lane = 0, i = i##_first; i##_lane < HALF_LANES;              \
-                           i##_lane++, i++)
 
 /* to may be from. */
 ALWAYS_INLINE void flush_below(float least_normal, const register_f32 *from, register_f32 *to,
                                size_t count)
 {
-    FOR_ELEMENTS(i, count)
-    to[i] = as_f32(bits_f32(from[i]) & (fabsf(from[i]) < least_normal ? SIGN_32 : UINT32_MAX));
+    FOR_ELEMENTS (i, count)
+        to[i] = as_f32(bits_f32(from[i]) & (fabsf(from[i]) < least_normal ? SIGN_32 : UINT32_MAX));
 }

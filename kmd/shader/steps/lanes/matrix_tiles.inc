@@ -7,7 +7,7 @@ typedef REAL VECTOR __attribute__((vector_size(VECTOR_BYTES), may_alias));
 
 /*
  * Each sum starts with its addend and takes one fused step for each k, so width cannot matter.
- * Returns the total of the results, as a cheap sign of any NaN among them.
+ * Returns the total of the results, as a cheap sign of any that is not finite.
  */
 ALWAYS_INLINE VECTOR PASTE(multiply_tile, T)(const struct product *product, struct tile tile,
                                              enum tile_kind kind)
@@ -23,6 +23,11 @@ ALWAYS_INLINE VECTOR PASTE(multiply_tile, T)(const struct product *product, stru
     VECTOR sums[TILE_ROWS][COLUMNS];
     FOR_TILE(row, column)
     sums[row][column] = addends[row * stride + column];
+    if (product->saved_addends) {
+        VECTOR *saved = (VECTOR *)((REAL *)product->saved_addends + tile.result);
+        FOR_TILE(row, column)
+        saved[row * stride + column] = sums[row][column];
+    }
     size_t at = 0;
     do {
         FOR_TILE(row, column)
@@ -53,21 +58,24 @@ ALWAYS_INLINE VECTOR PASTE(multiply_tiles, T)(const struct product *shared, enum
     return total;
 }
 
-static void PASTE(multiply, T)(const struct product *product)
+/* True only if all results are finite. */
+static bool PASTE(multiply, T)(const struct product *product)
 {
     VECTOR total = product->kind == TILE_DENSE   ? PASTE(multiply_tiles, T)(product, TILE_DENSE)
                    : product->kind == TILE_QUADS ? PASTE(multiply_tiles, T)(product, TILE_QUADS)
                                                  : PASTE(multiply_tiles, T)(product, TILE_SPARSE);
+    total *= 0;
     bool any_nan = false;
     UNROLLED for (size_t i = 0; i < VECTOR_LANES / 2; i++) any_nan |=
         isunordered(total[i], total[VECTOR_LANES / 2 + i]);
     if (likely(!any_nan))
-        return;
+        return true;
     /* Which NaN an operation passes on depends on the host, and on the compiler. */
     VECTOR *results = product->results;
     for (size_t n = 0; n < product->tile_count * TILE_ROWS * TILE_BYTES / VECTOR_BYTES; n++)
         for (size_t i = 0; i < VECTOR_LANES; i++)
-            results[n][i] = isnan(results[n][i]) ? NAN : results[n][i];
+            results[n][i] = isnan(results[n][i]) ? product->nan : results[n][i];
+    return false;
 }
 
 #undef VECTOR

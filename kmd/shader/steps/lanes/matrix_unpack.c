@@ -77,8 +77,7 @@ ALWAYS_INLINE void unpack_piece(const struct unpacking *u, enum element element,
         /* Only a 6-bit element can reach into the next register. */
         const uint32_t *high = words + (k * size + size - 1) / 32 * u->lanes;
         unsigned shift = k * size % 32;
-        FOR_PIECE(lane)
-        {
+        FOR_PIECE (lane) {
             uint32_t code = low[lane] >> shift | (size == 6 ? high[lane] << 1 << (31 - shift) : 0);
             dense[lane] = element_to_f32(code, element, u->factor);
         }
@@ -91,9 +90,11 @@ ALWAYS_INLINE void unpack_as(const struct unpacking *u, enum element element)
         struct piece piece = u->parts[n].piece;
         const uint32_t *words = u->registers + piece.word;
         if (element == ELEMENT_F64)
-            FOR_PIECE(lane)
-        u->dense->f64[piece.dense + lane] = as_f64(join_u64(words[lane], words[u->lanes + lane]));
-        else unpack_piece(u, element, words, u->dense->f32 + piece.dense);
+            FOR_PIECE (lane)
+                u->dense->f64[piece.dense + lane] =
+                    as_f64(join_u64(words[lane], words[u->lanes + lane]));
+        else
+            unpack_piece(u, element, words, u->dense->f32 + piece.dense);
     }
 }
 
@@ -136,8 +137,8 @@ static void unpack_choices(const struct unpacking *u, const uint32_t *restrict i
         for (uint32_t i = 0; i < depth; i++) {
             uint32_t shift = first_bit + 2 * (first_item + i), first_row = (first_k + i) / 2 * 4;
             uint32_t *row = choices + piece.dense + i * width;
-            FOR_PIECE(lane)
-            row[lane] = (first_row + (words[lane] >> shift & 3)) * width;
+            FOR_PIECE (lane)
+                row[lane] = (first_row + (words[lane] >> shift & 3)) * width;
         }
     }
 }

@@ -1,5 +1,6 @@
 /* A step for each lane operation. */
 #include "kmd/shader/ir/operations/trigonometry.h"
+#include "kmd/shader/ir/transcendentals.h"
 #include "kmd/shader/steps/lanes/simd.h"
 
 typedef uint32_t type_NONE;
@@ -28,8 +29,7 @@ __attribute__((noinline)) static uint32_t *spread_scalar(struct wave *wave, cons
     size_t lanes = wave->lanes, words = op->src[n].words;
     for (size_t word = 0; word < words; word++, value >>= 32)
         for (size_t first = 0; first < lanes; first += HALF_LANES)
-            FOR_HALF(i)
-            {
+            FOR_HALF (i) {
                 rows[word * lanes + first + i] = (uint32_t)value;
             }
     return rows;
@@ -79,8 +79,7 @@ __attribute__((noinline)) static struct step *merge(struct wave *wave, struct st
     for (size_t first = 0; first < lanes; first += HALF_LANES) {
         uint32_t mask = (uint32_t)(active >> first);
         for (size_t at = first; at < count; at += lanes)
-            FOR_HALF(i)
-            {
+            FOR_HALF (i) {
                 dst[at + i] = blend_bits(spread_bit(mask, i), result[at + i], dst[at + i]);
             }
     }
@@ -110,8 +109,7 @@ __attribute__((noinline)) static struct step *merge(struct wave *wave, struct st
             struct half half_c = OPEN_SOURCE(2, C);                                                \
             struct half result = {out + first, out + first + lanes, doubles[3]};                   \
             uint32_t flags[HALF_LANES];                                                            \
-            FOR_HALF(i)                                                                            \
-            {                                                                                      \
+            FOR_HALF (i) {                                                                         \
                 __attribute__((unused)) uint32_t lane = (uint32_t)(first + i);                     \
                 __attribute__((unused)) uint32_t flag =                                            \
                     spread_bit((uint32_t)(flags_in >> first), i);                                  \

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kmd/shader/isa/number_formats.h"
+#include "kmd/shader/memory/untorn.h"
 #include "kmd/shader/steps/lanes/lanes.h"
 
 #ifdef __clang__
@@ -16,6 +17,12 @@
  * Rows may be the same or apart, but never overlap in part, so lanes do not depend on each other.
  */
 #define FOR_HALF(i) INDEPENDENT_LANES for (size_t i = 0; i < HALF_LANES; i++)
+
+/* For a count that is a multiple of HALF_LANES, which spares the vector loop its remainder. */
+#define FOR_ELEMENTS(i, count)                                                                     \
+    for (size_t i##_first = 0, i##_end = (count); i##_first < i##_end; i##_first += HALF_LANES)    \
+    INDEPENDENT_LANES for (size_t i##_lane = 0, i = i##_first; i##_lane < HALF_LANES;              \
+                           i##_lane++, i++)
 
 /* Steps store whole chunks, as the next could not load one quickly from smaller stores. */
 #ifdef __AVX512F__
@@ -82,8 +89,8 @@ ALWAYS_INLINE void gather_chunk(uint32_t *rows, size_t row_words, uint8_t *const
                                 size_t words)
 {
     for (size_t i = 0; i < CHUNK_LANES; i++) {
-        uint32_t item[4];
-        memcpy(item, from[i], 4 * words);
+        uint32_t item[4] = {0};
+        load_untorn(item, from[i], 4 * words);
         for (size_t word = 0; word < words; word++)
             rows[word * row_words + i] = item[word];
     }
@@ -96,7 +103,7 @@ ALWAYS_INLINE void scatter_chunk(const uint32_t *rows, size_t row_words,
         uint32_t item[4];
         for (size_t word = 0; word < words; word++)
             item[word] = rows[word * row_words + i];
-        memcpy(to[i], item, 4 * words);
+        store_untorn(to[i], item, 4 * words);
     }
 }
 

@@ -209,5 +209,5 @@ ALWAYS_INLINE void scatter_chunk(const uint32_t *rows, size_t row_words,
         chunks[word] = load_chunk(rows + (word < words ? word : 0) * row_words);
     transpose(chunks);
     for (size_t i = 0; i < CHUNK_LANES; i++)
-        memcpy(to[i], (const __m128i *)&chunks[i % 4] + i / 4, 4 * words);
+        store_untorn(to[i], (const __m128i *)&chunks[i % 4] + i / 4, 4 * words);
 }

@@ -153,8 +153,7 @@ ALWAYS_INLINE uint32_t served_lanes(struct move move, struct window window, size
                                     uint32_t *offsets)
 {
     uint32_t flags[HALF_LANES];
-    FOR_HALF(i)
-    {
+    FOR_HALF (i) {
         offsets[half + i] = move.address[half + i] - window.first;
         flags[i] = (offsets[half + i] <= window.limit ? UINT32_MAX : 0) &
                    (!move.upper || move.upper[half + i] == window.upper ? UINT32_MAX : 0);
@@ -182,8 +181,9 @@ ALWAYS_INLINE uint64_t move_served(struct move move, uint64_t lanes, struct wind
         move_scattered(move, lane, at);
         rest ^= (uint64_t)WHOLE_CHUNK << lane;
     }
-    FOR_EACH_LANE_IN(lane, rest)
-    move_item(move.rows + lane, move.lanes, window.host + offset[lane], move.transfer, move.size);
+    FOR_EACH_LANE_IN (lane, rest)
+        move_item(move.rows + lane, move.lanes, window.host + offset[lane], move.transfer,
+                  move.size);
     return lanes ^ served;
 }
 

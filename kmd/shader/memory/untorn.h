@@ -1,0 +1,36 @@
+/*
+ * A lane's item moves as one host access. On a card an aligned item of 8 or 16 bytes does not tear,
+ * and kernels pass a value with its flag in one. The compiler may split a memcpy into words.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "kmd/base/util.h"
+
+typedef uint64_t loose_pair __attribute__((aligned(1), may_alias));
+typedef uint32_t loose_quad __attribute__((vector_size(16), aligned(1), may_alias));
+
+ALWAYS_INLINE void load_untorn(void *item, const void *memory, size_t size)
+{
+    if (size == sizeof(loose_quad))
+        *(loose_quad *)item = *(const volatile loose_quad *)memory;
+    else if (size == sizeof(loose_pair))
+        *(loose_pair *)item = *(const volatile loose_pair *)memory;
+    else if (size == sizeof(uint32_t))
+        memcpy(item, memory, sizeof(uint32_t));
+    else
+        memcpy(item, memory, size);
+}
+
+ALWAYS_INLINE void store_untorn(void *memory, const void *item, size_t size)
+{
+    if (size == sizeof(loose_quad))
+        *(volatile loose_quad *)memory = *(const loose_quad *)item;
+    else if (size == sizeof(loose_pair))
+        *(volatile loose_pair *)memory = *(const loose_pair *)item;
+    else if (size == sizeof(uint32_t))
+        memcpy(memory, item, sizeof(uint32_t));
+    else
+        memcpy(memory, item, size);
+}
