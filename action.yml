@@ -11,6 +11,9 @@ inputs:
   gpus:
     description: The number of cards. By default, as many as the profile has.
     default: ""
+  arithmetic:
+    description: With exact, matrix and dot products give the card's own bits. By default, fast.
+    default: ""
   preload:
     description: With true, every later step sees the GPU. Otherwise, commands under `kmd run` do.
     default: "false"
@@ -31,5 +34,6 @@ runs:
       env:
         INPUT_PROFILE: ${{ inputs.profile }}
         INPUT_GPUS: ${{ inputs.gpus }}
+        INPUT_ARITHMETIC: ${{ inputs.arithmetic }}
         INPUT_PRELOAD: ${{ inputs.preload }}
       run: '"$GITHUB_ACTION_PATH/tools/action"'

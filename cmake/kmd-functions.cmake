@@ -2,10 +2,10 @@
 
 # Sets <result> to the command line that runs what follows it on the emulated machine.
 function(kmd_launcher result)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;GPUS;KERNELS" "FAULTS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;GPUS;KERNELS;ARITHMETIC" "FAULTS")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "kmd: expected PROFILE, GPUS, KERNELS or FAULTS with a value, found: "
-                        ${arg_UNPARSED_ARGUMENTS} ${arg_KEYWORDS_MISSING_VALUES})
+    message(FATAL_ERROR "kmd: expected PROFILE, GPUS, KERNELS, ARITHMETIC or FAULTS with a value, "
+                        "found: " ${arg_UNPARSED_ARGUMENTS} ${arg_KEYWORDS_MISSING_VALUES})
   endif()
 
   # A plain path, as add_test expands no generator expression in a launcher before CMake 3.29.
@@ -22,7 +22,7 @@ function(kmd_launcher result)
   endif()
 
   set(launcher "${command}" run)
-  foreach(option profile gpus kernels)
+  foreach(option profile gpus kernels arithmetic)
     string(TOUPPER ${option} keyword)
     if(DEFINED arg_${keyword})
       list(APPEND launcher --${option} "${arg_${keyword}}")

@@ -83,6 +83,10 @@ def matrix(session: Session) -> Iterator[Row]:
         if name := MATRIX_INSTRUCTIONS.get(profile):
             yield traced_row(session, f"{name} GEMM against a C loop,", "matrix", profile, baseline,
                              None)
+            fast, exact = (on_gpu(session, "matrix", profile, KMD_ARITHMETIC=arithmetic)
+                           for arithmetic in ("fast", "exact"))
+            yield time_row(f"Exact {name} GEMM against the fast one, on `{profile}`", exact, fast,
+                           at_most(10))
 
 
 def launch(session: Session) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 from pathlib import Path
+from typing import Iterable
 
 from harness import BUILD, HERE, ROCM7, Stack, capture
 
@@ -19,10 +20,11 @@ HIP_VARIANTS = {
 }
 
 
-def build(name: str, directory: Path, command: list[str], stack: Stack = ROCM7) -> Path:
+def build(name: str, directory: Path, command: list[str], stack: Stack = ROCM7,
+          includes: Iterable[Path] = ()) -> Path:
     """Runs a compiler, unless it has already run so on the directory's files as they are now."""
     digest = hashlib.sha256(repr(command).encode())
-    for source in sorted(directory.iterdir()):
+    for source in [*sorted(directory.iterdir()), *includes]:
         digest.update(source.read_bytes())
     folder = BUILD / "tests/rocm7" / name
     output = folder / digest.hexdigest()[:16]
@@ -53,3 +55,18 @@ def opencl_cases() -> Path:
     """The program made from opencl/main.cpp."""
     return build("opencl", HERE / "opencl",
                  ["clang++", "-std=c++20", str(HERE / "opencl/main.cpp"), "-lOpenCL"])
+
+
+def hip_images(profile: str) -> Path:
+    """The program made from images/hip.hip."""
+    target = capture(profile)["rocminfo"]["Name"]
+    return build(f"hip-images-{profile}", HERE / "images",
+                 ["hipcc", "-std=c++20", "-O2", str(HERE / "images/hip.hip"), f"--offload-arch={target}"],
+                 includes=[HERE / "hip/cases.hpp"])
+
+
+def opencl_images() -> Path:
+    """The program made from images/opencl.cpp."""
+    return build("opencl-images", HERE / "images",
+                 ["clang++", "-std=c++20", "-O1", str(HERE / "images/opencl.cpp"), "-lOpenCL"],
+                 includes=[HERE / "opencl/session.hpp"])

@@ -59,6 +59,7 @@ def test_paths_still_work_after_the_command_changes_directory(tmp_path):
 def test_options_become_variables():
     assert variable("KMD_TRACE", "--trace") == "1"
     assert variable("KMD_KERNELS", "--kernels", "skip") == "skip"
+    assert variable("KMD_ARITHMETIC", "--arithmetic", "exact") == "exact"
     assert variable("KMD_FAULTS", "--fault", "vram:1G", "--fault=hang:3") == "vram:1G,hang:3"
 
 
@@ -69,6 +70,7 @@ def test_options_become_variables():
     (["--gpus"], "--gpus"),
     (["--gpus", "65"], "--gpus"),
     (["--kernels", "fast"], "fast"),
+    (["--arithmetic", "precise"], "--arithmetic: expected fast or exact"),
     (["--fault", "explode"], "explode"),
     (["--trace=/missing/log"], "/missing/log"),
     (["--attach"], "--attach"),
@@ -177,6 +179,7 @@ def test_doctor_runs_a_kernel(machine):
 
 @pytest.mark.parametrize("setting, cause", [
     ({"KMD_THREADS": "many"}, "KMD_THREADS"),
+    ({"KMD_ARITHMETIC": "precise"}, 'KMD_ARITHMETIC is "precise": expected fast or exact'),
     ({"KMD_FAULTS": "ioctl:CREATE_QUEUE:1:ENOMEM"}, "CREATE_QUEUE"),
 ])
 def test_doctor_names_what_stops_the_device(setting, cause):
@@ -215,6 +218,7 @@ def test_the_manuals_have_every_subcommand_and_option():
     ("do", ["doctor"]),
     ("run --ke", ["--kernels"]),
     ("run --kernels s", ["skip"]),
+    ("run --arithmetic e", ["exact"]),
     ("run --profile mi21", ["mi210"]),
     ("run --profile = mi21", ["mi210"]),
     ("show strix", ["strix-halo"]),

@@ -63,8 +63,8 @@ def test_a_bad_specification():
     assert '"hang:soon"' in line
 
 
-def test_an_image_instruction_is_a_queue_error_with_one_line():
-    result = run_hip("image_instruction", "rx7900xtx")
+def test_a_ray_tracing_instruction_is_a_queue_error_with_one_line():
+    result = run_hip("ray_tracing", "rx7900xtx")
     assert "HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION" in result.stderr
     [line] = our_lines(result)
-    assert re.search(r"gfx1100 .* image_kernel\+\w+ \(address 0x\w+\): .*(image_load|f0000100)", line)
+    assert re.search(r"gfx1100 .* trace_ray\+\w+ \(address 0x\w+\): .*image_bvh_intersect_ray", line)

@@ -1,6 +1,5 @@
 """Waves, workgroups and host threads see one another's accesses in the orders that a card allows."""
 
-import hashlib
 from typing import Any
 
 import pytest
@@ -16,11 +15,9 @@ pytestmark = pytest.mark.parametrize(
 
 
 def run(gpu: str, case: str, **options: Any) -> Result:
-    # build() watches only the program's own directory.
-    shared = hashlib.sha256((HERE / "hip/cases.hpp").read_bytes()).hexdigest()
     program = build(f"ordering-{gpu}", HERE / "hip_ordering",
-                    ["hipcc", "-std=c++20", "-O3", f"-DCASES_HPP={shared}",
-                     str(HERE / "hip_ordering/main.hip"), f"--offload-arch={TARGETS[gpu]}"])
+                    ["hipcc", "-std=c++20", "-O3", str(HERE / "hip_ordering/main.hip"),
+                     f"--offload-arch={TARGETS[gpu]}"], includes=[HERE / "hip/cases.hpp"])
     return ROCM7.run(program, case, profile=gpu, **options)
 
 

@@ -127,11 +127,13 @@ def test_the_actions_step(prefix, tmp_path):
 
     assert "mi210" in run_step(INPUT_PROFILE="mi21", status=1).stderr
     assert "one line" in run_step(INPUT_GPUS="2\nX=1", status=2).stderr
+    assert "fast or exact" in run_step(INPUT_ARITHMETIC="precise", status=2).stderr
     assert not files["GITHUB_ENV"].exists()
 
-    run_step(INPUT_PROFILE="mi210", INPUT_GPUS=2, INPUT_PRELOAD="true")
+    run_step(INPUT_PROFILE="mi210", INPUT_GPUS=2, INPUT_ARITHMETIC="exact", INPUT_PRELOAD="true")
     later = dict(line.split("=", 1) for line in files["GITHUB_ENV"].read_text().splitlines())
     assert run("ls", "/dev/dri", env=later).count("renderD") == 2
+    assert later["KMD_ARITHMETIC"] == "exact"
     assert files["GITHUB_PATH"].read_text() == f"{tmp_path}/kmd/bin\n"
     assert f"library={tmp_path}/kmd/lib/libkmd.so\n" in files["GITHUB_OUTPUT"].read_text()
 

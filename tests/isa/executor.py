@@ -57,14 +57,14 @@ def words(address: int) -> list[int]:
 class Gpu:
     """Offset n of memory has the GPU address BASE + n."""
 
-    def __init__(self, target: Target, way: str, compile_after: int = 1) -> None:
+    def __init__(self, target: Target, way: str, compile_after: int = 1, exact: bool = False) -> None:
         assert way in host_ways(), f"this CPU cannot run {way}"
         self.target = target
         self.memory = mmap.mmap(-1, SIZE)
         host = (ctypes.c_char * SIZE).from_buffer(self.memory)
         width, compiles = WAYS[way]
         runs = c_uint32(compile_after if compiles else NEVER)
-        self.runner = c_void_p(library().runner_create(target.version, width, runs, host,
+        self.runner = c_void_p(library().runner_create(target.version, width, runs, exact, host,
                                                        c_uint64(BASE), c_uint64(SIZE)))
         assert self.runner, f"the executor does not know {target}"
         weakref.finalize(self, library().runner_destroy, self.runner)

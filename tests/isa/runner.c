@@ -46,7 +46,8 @@ void runner_destroy(struct runner *runner)
 
 /* A GPU whose only memory is the size bytes at host, which it sees at start. */
 struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width,
-                             uint32_t compile_after, uint8_t *host, uint64_t start, uint64_t size)
+                             uint32_t compile_after, bool exact_arithmetic, uint8_t *host,
+                             uint64_t start, uint64_t size)
 {
     struct runner *runner = calloc(1, sizeof *runner);
     if (!runner)
@@ -63,6 +64,7 @@ struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width,
         .pool = runner->pool,
         .max_width = width,
         .compile_after = compile_after,
+        .exact_arithmetic = exact_arithmetic,
     };
     runner->core = runner->pool ? shader_core_create(&config) : NULL;
     if (runner->core)

@@ -21,6 +21,11 @@ class Target:
         return self.generation * 10000 + int(self.name[-2], 16) * 100 + int(self.name[-1], 16)
 
     @property
+    def is_cdna2(self) -> bool:
+        """Or later."""
+        return self.name == "gfx90a" or self.is_cdna3
+
+    @property
     def is_cdna3(self) -> bool:
         """Or later."""
         return self.name in ("gfx942", "gfx950")

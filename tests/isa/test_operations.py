@@ -20,7 +20,7 @@ FORMS = int(os.environ.get("KMD_TEST_FORMS", 2))
 SEED = os.environ.get("KMD_TEST_SEED", "")
 ONLY = re.compile(os.environ.get("KMD_TEST_OPCODES", ".*"))
 
-WAVE32_ONLY = re.compile(r"v_dual_\w+|global_load_tr_b128")
+WAVE32_ONLY = re.compile(r"v_dual_\w+")
 TESTED_ELSEWHERE = re.compile(r"v_(mfma|smfmac|wmma|swmmac)_.*")
 # These end a wave, wait for others, or act outside it.
 NO_REFERENCE = re.compile(r"s_(endpgm\w*|trap|sendmsg\w*|barrier_\w+|mem(real)?time)|ds_gws_\w+")

@@ -34,7 +34,7 @@ def draw_sequence(target, names, rng):
     wave, parts = Wave(target, rng, 16), []
     for name in rng.choices(names, k=LENGTH):
         case = Case(name, wave, rng, plain=rng.random() < 0.1)
-        case.keeps_mode = True
+        case.keeps_mode, case.pins_nan = True, False
         steps = recipes_for(name)[0].steps(case)
         parts.append((next(steps), steps))
     return wave, parts

@@ -17,6 +17,7 @@ struct invocation {
     const char *gpus;
     const char *trace; /* "" for stderr */
     const char *kernels;
+    const char *arithmetic;
     const char *root;
     const char *runtime;
     char *faults; /* joined by commas */

@@ -23,6 +23,8 @@ _kmd() {
         words="--help $("$kmd" "$subcommand" --help 2>/dev/null | grep -o '^  --[a-z]*')"
     elif [[ $previous == --kernels ]]; then
         words="run skip"
+    elif [[ $previous == --arithmetic ]]; then
+        words="fast exact"
     elif [[ $previous == --profile || ($subcommand == show && $previous != --gpus) ]]; then
         words=$("$kmd" list | awk 'NR > 1 { print $1 }')
     else

@@ -22,7 +22,7 @@ struct subcommand {
 };
 
 static const struct subcommand subcommands[] = {
-    {"run", command_run, "pgtkfcd", 1, INT_MAX, " -- COMMAND [ARGUMENT...]",
+    {"run", command_run, "pgtkafcd", 1, INT_MAX, " -- COMMAND [ARGUMENT...]",
      "run a command on the emulated machine"},
     {"list", command_list, "j", 0, 0, "", "list the built-in profiles"},
     {"show", command_show, "gj", 0, 1, " [PROFILE]", "print a profile with every value filled in"},
@@ -41,6 +41,7 @@ static const struct {
     {{"gpus", required_argument, NULL, 'g'}, " N", "the number of cards"},
     {{"trace", optional_argument, NULL, 't'}, "[=FILE]", "log each ioctl and packet"},
     {{"kernels", required_argument, NULL, 'k'}, " run|skip", "skip: complete kernels unexecuted"},
+    {{"arithmetic", required_argument, NULL, 'a'}, " fast|exact", "exact: the card's own bits"},
     {{"fault", required_argument, NULL, 'f'}, " SPEC", "cause a failure; may be repeated"},
     {{"config", required_argument, NULL, 'c'}, " FILE", "rocjitsu's name for --profile"},
     {{"daemon", no_argument, NULL, 'd'}, "", "rocjitsu's; processes share memory without it"},
@@ -70,7 +71,7 @@ static void print_subcommand_help(const struct subcommand *subcommand)
     for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
         const struct option *option = &options[i].option;
         if (strchr(subcommand->options, option->val))
-            printf("  --%s%-*s%s\n", option->name, 19 - (int)strlen(option->name),
+            printf("  --%s%-*s%s\n", option->name, 23 - (int)strlen(option->name),
                    options[i].value_usage, options[i].summary);
     }
 }
@@ -91,6 +92,9 @@ static void store_option(struct invocation *invocation, int letter, const char *
         break;
     case 'k':
         invocation->kernels = value;
+        break;
+    case 'a':
+        invocation->arithmetic = value;
         break;
     case 'f':
         invocation->faults =

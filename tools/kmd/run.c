@@ -72,14 +72,16 @@ static bool prepare_trace(const char *option)
     return true;
 }
 
-static bool prepare_kernels(const char *option)
+/* given is the option's value, or NULL. */
+static bool prepare_choice(const char *option, const char *given, const char *variable,
+                           const char *usual, const char *other)
 {
-    if (option)
-        setenv("KMD_KERNELS", option, 1);
-    const char *mode = setting("KMD_KERNELS");
-    return !mode || strcmp(mode, "run") == 0 || strcmp(mode, "skip") == 0 ||
-           complain("%s: expected run or skip, found \"%s\"", option ? "--kernels" : "KMD_KERNELS",
-                    mode);
+    if (given)
+        setenv(variable, given, 1);
+    const char *choice = setting(variable);
+    return !choice || strcmp(choice, usual) == 0 || strcmp(choice, other) == 0 ||
+           complain("%s: expected %s or %s, found \"%s\"", given ? option : variable, usual, other,
+                    choice);
 }
 
 static bool prepare_faults(const char *option)
@@ -94,9 +96,11 @@ static bool prepare_faults(const char *option)
 
 int command_run(const struct invocation *invocation)
 {
-    bool is_ready = prepare_machine(invocation) && prepare_kernels(invocation->kernels) &&
-                    prepare_faults(invocation->faults) && prepare_trace(invocation->trace) &&
-                    preload_library();
+    bool is_ready =
+        prepare_machine(invocation) &&
+        prepare_choice("--kernels", invocation->kernels, "KMD_KERNELS", "run", "skip") &&
+        prepare_choice("--arithmetic", invocation->arithmetic, "KMD_ARITHMETIC", "fast", "exact") &&
+        prepare_faults(invocation->faults) && prepare_trace(invocation->trace) && preload_library();
     if (!is_ready)
         return EXIT_NOT_STARTED;
 

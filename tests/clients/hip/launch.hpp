@@ -154,6 +154,46 @@ CASE(cooperative_launch)
 }
 #endif
 
+// The first wave lets the others pass a semaphore: one, then two, then all that wait.
+__global__ void pass_semaphore([[maybe_unused]] unsigned *counts)
+{
+#if defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX12__)
+    constexpr unsigned semaphore = 0;
+    unsigned *const is_ready = &counts[0], *const passed = &counts[1];
+    if (blockIdx.x) {
+        while (!atomicAdd(is_ready, 0))
+            ;
+        __builtin_amdgcn_ds_gws_sema_p(semaphore);
+        atomicAdd(passed, 1);
+        return;
+    }
+    const auto passed_after_waiting_for = [=](unsigned count) {
+        for (int patience = 1000; patience; patience -= atomicAdd(passed, 0) >= count)
+            __builtin_amdgcn_s_sleep(1);
+        return atomicAdd(passed, 0);
+    };
+    __builtin_amdgcn_ds_gws_init(0, semaphore);
+    __builtin_amdgcn_ds_gws_sema_release_all(semaphore); // None waits, so this is forgotten.
+    atomicAdd(is_ready, 1);
+    __builtin_amdgcn_ds_gws_sema_v(semaphore);
+    counts[2] = passed_after_waiting_for(1);
+    __builtin_amdgcn_ds_gws_sema_br(2, semaphore);
+    counts[3] = passed_after_waiting_for(3);
+    while (atomicAdd(passed, 0) < gridDim.x - 1)
+        __builtin_amdgcn_ds_gws_sema_release_all(semaphore);
+#endif
+}
+
+CASE(global_semaphores)
+{
+    if (!properties().cooperativeLaunch || properties().major >= 12)
+        return;
+    Buffer<unsigned> counts(4);
+    void *arguments[] = {&counts.data};
+    HIP(hipLaunchCooperativeKernel(pass_semaphore, 8, 1, arguments, 0, nullptr));
+    CHECK(counts.read() == std::vector<unsigned>{1, 7, 1, 3});
+}
+
 CASE(blocks_that_wait_for_one_another)
 {
     Buffer<unsigned> arrivals(1);

@@ -58,7 +58,8 @@ CASE(streams_keep_their_order)
 
 CASE(events_hold_back_only_their_waiters)
 {
-    Stream blocked, waiting, independent;
+    // HIP may put two streams of one priority on one hardware queue, where this would deadlock.
+    Stream blocked, waiting, independent(-1);
     Buffer<unsigned> values(64), others(64);
     unsigned *flag;
     HIP(hipHostMalloc(&flag, sizeof *flag, hipHostMallocCoherent));

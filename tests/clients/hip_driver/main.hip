@@ -220,16 +220,16 @@ NAMED_CASE(second_kernel_hangs)
     _Exit(0);
 }
 
-extern "C" __global__ void image_kernel()
+extern "C" __global__ void trace_ray()
 {
 #ifdef __gfx1100__
-    asm volatile("image_load v0, v0, s[0:7] dmask:0x1 dim:SQ_RSRC_IMG_1D" ::: "v0");
+    asm volatile("image_bvh_intersect_ray v[0:3], v[0:10], s[0:3]" ::: "v0", "v1", "v2", "v3");
 #endif
 }
 
-NAMED_CASE(image_instruction)
+NAMED_CASE(ray_tracing)
 {
-    image_kernel<<<1, 1>>>();
+    trace_ray<<<1, 1>>>();
     CHECK(hipDeviceSynchronize() == hipErrorLaunchFailure);
 }
 

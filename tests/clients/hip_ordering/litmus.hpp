@@ -24,7 +24,10 @@ template <class T> struct alignas(128) OwnLine {
     T value;
 };
 
+using Quad = uint32_t __attribute__((vector_size(16)));
+
 struct Memory {
+    OwnLine<Quad> quad;
     OwnLine<uint32_t> arrived[2], word[2], plain_counter;
     OwnLine<uint64_t> wide, wide_counter;
     uint32_t plain_data[ROUNDS + 1];
@@ -176,6 +179,23 @@ struct Untorn {
     }
 };
 
+// No memory model promises this for 16 bytes, but cards give it, and rocPRIM's scans rely on it.
+struct UntornQuad {
+    template <class A> __host__ __device__ static uint32_t play(Memory &m, int side, uint32_t round)
+    {
+        volatile Quad &quad = m.quad.value;
+        const uint32_t word = 2 * round + side;
+        quad = Quad{word, word, word, word};
+        const Quad found = quad;
+        return found[0] != found[1] || found[0] != found[2] || found[0] != found[3];
+    }
+
+    static uint32_t forbidden(const Memory &m)
+    {
+        return count_reported(m);
+    }
+};
+
 template <class Test, Order ORDER, int SCOPE>
 __host__ __device__ void play_side(Memory *m, int side)
 {
@@ -267,5 +287,6 @@ inline void litmus_tests()
     RUN(LoadBuffering, ACQ_REL_FENCES);
     RUN(ReadReadCoherence, RELAXED);
     RUN(Untorn, RELAXED);
+    RUN(UntornQuad, RELAXED);
 #undef RUN
 }

@@ -18,6 +18,8 @@ BLOCKS = {"32x32x1f32": 2, "16x16x1f32": 4, "4x4x1f32": 16, "4x4x4f64": 4,
              for kind in ("f16", "i8", "bf16_1k")}}
 SMALL_FORMATS = ["fp8", "bf8", "fp6", "bf6", "fp4"]
 DATA_KINDS = ["ordinary", "not finite", "denormal factors", "denormal addend", "overflow"]
+# Those that tell one rule of summation from another.
+TELLING_KINDS = ["ordinary", "not finite", "any exponent", "tiny", "few values", "cancelling"]
 
 Register = tuple[str, int]  # ("v", 3)
 
@@ -185,8 +187,30 @@ def random_float(form: Float, rng: random.Random, kind: str, operand: str) -> in
     return code & ~form.infinity_code | exponent << form.fraction_bits
 
 
+def telling_float(form: Float, rng: random.Random, kind: str, is_addend: bool) -> int:
+    """A finite number."""
+    top = (1 << form.exponent_bits) - 2
+    sign, fraction = rng.getrandbits(1) << form.bits - 1, rng.getrandbits(form.fraction_bits)
+    if kind == "any exponent":
+        exponent = rng.randint(*rng.choice([(0, top), *[(max(form.bias - 16, 0), min(form.bias + 7, top))] * 30]))
+    elif kind == "tiny":  # products are near the least normal number
+        exponent = rng.randrange(2) if is_addend else max(form.bias // 2 + rng.randrange(-12, 3), 0)
+        fraction >>= rng.randrange(form.fraction_bits) * is_addend
+    elif kind == "few values":  # sums tie and cancel, and zeros have signs
+        exponent = rng.choice([0, form.bias, form.bias, max(form.bias - 12, 0), min(form.bias + 6, top)])
+        fraction = rng.choice([0, 0, 1 << form.ignored_bits])
+    else:  # a few products add up to more than the greatest number
+        exponent, fraction = (top, (1 << form.fraction_bits) - 1) if is_addend else (
+            min(form.bias + (form.bias - rng.choice([1, 1, 25])) // 2, top), 0)
+        exponent = max(exponent, 0) * (rng.random() < 0.8)
+    code = sign | exponent << form.fraction_bits | fraction
+    return code if math.isfinite(form.value(code)) else 0
+
+
 def random_code(case: Case, rng: random.Random, operand: str) -> int:
     form = case.format(operand)
+    if isinstance(form, Float) and case.data_kind not in DATA_KINDS:
+        return telling_float(form, rng, case.data_kind, operand == "c")
     if isinstance(form, Float):
         return random_float(form, rng, case.data_kind, operand)
     if operand == "c" and case.data_kind == "overflow":
@@ -202,6 +226,8 @@ def random_lane(case: Case, rng: random.Random, operand: str) -> int:
     if operand.startswith("scale"):
         if case.data_kind == "not finite" and rng.random() < 0.05:
             return 0xffffffff
+        if case.data_kind == "cancelling":
+            return 0xc0c0c0c0
         # Either alone would take a value out of f32's range.
         middle = 127 if case.data_kind == "ordinary" else 250 if operand == "scale_a" else 4
         return int.from_bytes(bytes(middle + rng.randrange(-4, 5) for _ in range(4)), "little")

@@ -1,11 +1,10 @@
 """Loads, stores and atomics, apart from how each kind of memory is addressed."""
 
 import re
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, Sequence
 
-from reference.atomic import atomic
-from reference.floats import FORMATS
-from reference.operation import Operation, signed, split, width_of
+from reference.atomic import atomic, float_result
+from reference.operation import Operation, signed, width_of
 from wave_state import Wave
 
 from .case import Case, dwords, registers
@@ -114,16 +113,12 @@ def words_at(locate: Locate, lane: int, kind: str) -> list[int]:
 
 
 def prepare_atomic(case: Case, operation: Operation, locate: Locate, data: list[int]) -> None:
-    """Fills memory and the data registers, often alike, and with no denormals."""
-    count, element, width = split(operation.result)
+    """Fills memory and the data registers, often alike."""
+    def values() -> Sequence[int]:
+        return case.values(operation.result)
 
-    def flush(bits: int) -> int:
-        return FORMATS[element].flush(bits) if element in FORMATS else bits
-
-    def values() -> list[int]:
-        return [sum(flush(bits >> width * n & (1 << width) - 1) << width * n for n in range(count))
-                for bits in case.values(operation.result)]
-
+    if "f" in operation.result:
+        case.vary_mode()
     old = values()
     for lane in range(case.wave.lanes):
         case.wave.put(words_at(locate, lane, operation.result), old[lane])
@@ -142,7 +137,10 @@ def run_atomic(case: Case, operation: Operation, locate: Locate, data: list[int]
         old = wave.get(place)
         if place:
             values = [old, *(wave.get(wave.vgpr(number, index, count)) for number in data)]
-            case.store(operation, operation(list(map(decode, values)), lane), lane, place)
+            if "f" in operation.result:
+                wave.put(place, float_result(case.name, operation.result, values, lane))
+            else:
+                case.store(operation, operation(list(map(decode, values)), lane), lane, place)
         if dst is not None:
             wave.put(wave.vgpr(dst, index, count), old)
 

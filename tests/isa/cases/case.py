@@ -56,6 +56,7 @@ class Case:
         self.target = wave.target
         self.is_optional = not plain  # whether the assembler may refuse it
         self.keeps_mode = False
+        self.pins_nan = True
         self.given: list[Sequence[int]] = []  # values for the sources, in place of random ones
         if self.chance(0.7):
             lanes = wave.lanes
@@ -79,7 +80,7 @@ class Case:
                 self.chance(0.2)))
 
     def lane(self, **settings: Any) -> Lane:
-        return Lane(self.target, self.wave.mode, **settings)
+        return Lane(self.target, self.wave.mode, pins_nan=self.pins_nan, **settings)
 
     def values(self, kind: str) -> Sequence[int]:
         return self.given.pop(0) if self.given else self.rng.choices(pool(kind), k=self.wave.lanes)

@@ -1,5 +1,7 @@
 """The local data share."""
 
+import re
+
 from wave_state import EXEC, LDS, LDS_SIZE, M0
 
 from .access import (TRANSFER, WORD, Locate, atomic_of, atomic_size, data_registers, offsets,
@@ -86,19 +88,19 @@ def by_lane(case: Case) -> Steps:
         case.wave, 8, in_lds([base + offset + 4 * lane for lane in range(case.wave.lanes)]))
 
 
-@recipe(r"ds_read_b64_tr_b(4|8|16)", with_lds=True, weight=2)
+@recipe(r"ds_read_b(64|96)_tr_b(4|6|8|16)", with_lds=True, weight=2)
 def load_transposed(case: Case) -> Steps:
     """Sixteen lanes name the rows of a matrix of sixteen columns, and each gets a column."""
-    wave, width = case.wave, int(case.name.split("_b")[-1])
+    wave, (bits, width) = case.wave, map(int, re.findall(r"\d+", case.name))
     wave.put(wave.mask(EXEC), wave.all_lanes)
-    modifier, locate = address(case, 8, True, aligned=True)
-    yield [f"{case.name} v[8:9], v0{modifier}"]
+    modifier, locate = address(case, 8 if bits == 64 else 16, True, aligned=True)
+    yield [f"{case.name} v[8:{7 + bits // 32}], v0{modifier}"]
     for first in range(0, wave.lanes, 16):
-        matrix = sum(read(wave, locate, first + n, 8) << 64 * n for n in range(16))
+        matrix = sum(read(wave, locate, first + n, bits // 8) << bits * n for n in range(16))
         for column in range(16):
-            for row in range(64 // width):
-                wave.put(wave.vgpr(8, first + column, 2), matrix >> (16 * row + column) * width,
-                         row * width, width)
+            for row in range(bits // width):
+                wave.put(wave.vgpr(8, first + column, bits // 32),
+                         matrix >> (16 * row + column) * width, row * width, width)
 
 
 @recipe(r"ds_(append|consume)", with_lds=True)

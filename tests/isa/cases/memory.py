@@ -237,17 +237,22 @@ def skipping(locate: Locate, distance: int) -> Locate:
     return lambda lane, n: locate(lane, distance + n)
 
 
-@recipe("global_load_tr_b128", weight=2)
+@recipe("global_load_tr_b(64|128)", weight=2)
 def load_transposed(case: Case) -> Steps:
-    """In each group of eight lanes, lane j gets the j-th element of each."""
-    wave = case.wave
+    """In each group of eight lanes, lane j gets the j-th element of each.
+
+    Only 32 lanes load. In a wave64, the others get the last four elements.
+    """
+    wave, size = case.wave, int(case.name.split("_b")[-1]) // 64
+    words, count = size * 64 // wave.lanes, 8 * 32 // wave.lanes
     wave.put(wave.mask(EXEC), wave.all_lanes)
-    address = global_address(case, Request(16, True, True))
-    yield [f"{case.name} v[8:11], {address.vector}{address.rest}"]
+    address = global_address(case, Request(8 * size, True, True))
+    yield [f"{case.name} {registers('v', 8, words)}, {address.vector}{address.rest}"]
     for lane in range(wave.lanes):
-        for n in range(8):
-            element = read(wave, skipping(address.locate, lane % 8 * 2), lane & ~7 | n, 2)
-            wave.put(wave.vgpr(8, lane, 4), element, 16 * n, 16)
+        for n in range(count):
+            source = lane & 24 | lane // 32 * count + n
+            element = read(wave, skipping(address.locate, lane % 8 * size), source, size)
+            wave.put(wave.vgpr(8, lane, words), element, 8 * size * n, 8 * size)
 
 
 def scalar_address(case: Case, size: int) -> tuple[str, int, int]:

@@ -1,4 +1,4 @@
-"""Instructions that do several things at once: packed, mixed-precision, dot and dual."""
+"""Instructions that do several things at once: packed, mixed-precision and dual."""
 
 from dataclasses import replace
 from typing import Any
@@ -43,7 +43,7 @@ def packed(case: Case) -> Steps:
         text = (
             f"{case.name} {registers('v', dst, width // 16)}, {', '.join(s.text for s in sources)}"
             + flags("op_sel", selects[0]) + flags("op_sel_hi", selects[1]))
-        if is_float:
+        if is_float or case.chance(0.3):
             negations = [coins(case, count), coins(case, count)]
             text += flags("neg_lo", negations[0]) + flags("neg_hi", negations[1])
         lane.clamp = (is_float or "saturates" in operation.traits) and case.chance(0.3)
@@ -73,7 +73,7 @@ def packed_move(case: Case) -> Steps:
 
 
 def perhaps_through_f32(result: Any, lane: Lane) -> AnyOf:
-    """It is open whether a sum is rounded to f32 on its way to f16."""
+    """It is open whether an unfused sum is rounded to f32 on its way to f16."""
     choices = []
     for exact in result.values if isinstance(result, AnyOf) else [result]:
         bits = F32.encode(exact, lane.mode.rounding_of("f32"))
@@ -85,7 +85,8 @@ def perhaps_through_f32(result: Any, lane: Lane) -> AnyOf:
 def mixed(case: Case) -> Steps:
     case.vary_mode()
     is_fused = "fma" in case.name
-    operation = replace(VECTOR["fma_f32" if is_fused else "mad_f32"], result=case.name[-3:])
+    operation = replace(VECTOR[f"fma_{case.name[-3:]}" if is_fused else "mad_f32"],
+                        result=case.name[-3:])
     halves, dst, lane = coins(case, 3), case.pick(8, 0, 4), case.lane(clamp=case.chance(0.25))
     highs = [half and case.chance(0.5) for half in halves]
     kinds, inputs = ["f16" if half else "f32" for half in halves], []
@@ -99,35 +100,12 @@ def mixed(case: Case) -> Steps:
     readers = [(operation if kind == "f32" else VECTOR["fma_f16"]).reader(kind, lane)
                for kind in kinds]
     if operation.result == "f16":
-        operation = replace(operation, traits=frozenset())
+        operation = replace(operation, traits=frozenset(["quiets"]))
     for index in case.wave.active():
         result = operation([read(row[index]) for read, row in zip(readers, rows)], lane)
-        if operation.result == "f16":
+        if operation.result == "f16" and not is_fused:
             result = perhaps_through_f32(result, lane)
         case.store(operation, result, lane, case.wave.vgpr(dst, index), 16 * ("hi" in case.name))
-
-
-@recipe(r"v_dot[48]_i32_iu[48]|v_dot2_f32_b?f16", weight=3)
-def dot_with_negation(case: Case) -> Steps:
-    """For integers, neg_lo says which sources are signed."""
-    low, high, lane = coins(case, 3), coins(case, 3), case.lane()
-    if "iu" in case.name:
-        operation = VECTOR[case.name[2:].replace("iu", "i")]
-        kinds = [
-            kind if low[n] else kind.replace("i", "u")
-            for n, kind in enumerate(operation.sources[:2])
-        ]
-        operation, lane.clamp = replace(operation, sources=(*kinds, "i32")), case.chance(0.4)
-        flips, text = [0, 0, 0], flags("neg_lo", [*low[:2], 0]) + " clamp" * lane.clamp
-    else:
-        operation = VECTOR[case.name[2:]]
-        flips = [low[0] << 15 | high[0] << 31, low[1] << 15 | high[1] << 31, low[2] << 31]
-        text = flags("neg_lo", low) + flags("neg_hi", [*high[:2], 0])
-    sources = [case.vgpr(2 * n, kind) for n, kind in enumerate(operation.sources)]
-    yield [f"{case.name} v8, v0, v2, v4{text}"]
-    rows = [[bits ^ flip for bits in source.read()] for source, flip in zip(sources, flips)]
-    for index, result in evaluate(case, operation, rows, lane).items():
-        case.store(operation, result, lane, case.wave.vgpr(8, index))
 
 
 def evaluate(case: Case, operation: Operation, rows: list[list[int]], lane: Lane) -> dict[int, Any]:

@@ -3,7 +3,7 @@
 import math
 import re
 
-from reference.floats import F32, Format
+from reference.floats import DEFAULT_NAN, F32, Format
 from reference.operation import VECTOR, Operation, format_of
 from wave_state import Place
 
@@ -31,8 +31,10 @@ def widen(case: Case) -> Steps:
     decode = operation.reader(element, lane)
     for index in wave.active():
         for n in range(count):
-            case.store(operation, decode(row[index] >> 8 * (part * count + n)), lane,
-                       wave.vgpr(dst + n, index))
+            value = decode(row[index] >> 8 * (part * count + n))
+            if value != value and case.target.generation >= 12:
+                value = DEFAULT_NAN
+            case.store(operation, value, lane, wave.vgpr(dst + n, index))
 
 
 def near_range(case: Case, number: int, form: Format) -> list[int]:
@@ -47,7 +49,7 @@ def near_range(case: Case, number: int, form: Format) -> list[int]:
 
 
 def narrowed(value: float, form: Format, saturates: bool, random: int | None = None) -> list[int]:
-    """The codes that are right. A random number makes the rounding stochastic."""
+    """The codes that are right, RDNA 4's first. A random number makes the rounding stochastic."""
     if math.isinf(value) and saturates:
         value = math.copysign(1e30, value)
     if random is None or not math.isfinite(value):
@@ -57,7 +59,7 @@ def narrowed(value: float, form: Format, saturates: bool, random: int | None = N
     dropped_bits = F32.fraction - form.fraction
     carries = [rest / step + (random >> 32 - dropped_bits) / 2**dropped_bits >= 1]
     if abs(value) < 2.0 ** (1 - form.bias):  # the manuals do not say how a denormal aligns
-        carries = [False, True]
+        carries.append(not carries[0])
     return [
         form.encode(math.copysign((units + carry) * step, value), saturate=saturates)
         for carry in carries
@@ -69,11 +71,25 @@ def put_code(case: Case, place: Place, shift: int, form: Format, codes: list[int
                   lambda bits: bits in codes or form.is_nan(bits) and any(map(form.is_nan, codes)))
 
 
+def put_narrowed(case: Case, index: int, shift: int, bits: int, random: int | None = None) -> None:
+    """Of f32 bits. Only RDNA 4 has been measured, and it leaves nothing open."""
+    mode, place = case.wave.mode, case.wave.vgpr(8, index)
+    form = small_format(case, case.name[9:12])
+    value = F32.decode(bits if mode.keeps_input("f32") else F32.flush(bits))
+    if case.target.generation < 12:
+        put_code(case, place, shift, form, narrowed(value, form, mode.fp16_overflow, random))
+    elif value != value:
+        case.wave.put(place, form.sign | form.nan, shift, form.width)
+    else:
+        code = narrowed(value, form, mode.fp16_overflow and math.isfinite(value), random)[0]
+        case.wave.put(place, code, shift, form.width)
+
+
 @recipe(r"v_cvt_(pk|sr)_(fp8|bf8)_f32", weight=4)
 def narrow(case: Case) -> Steps:
     wave, form, is_pair = case.wave, small_format(case, case.name[9:12]), "pk" in case.name
-    wave.set_mode(
-        wave.mode._replace(fp16_overflow=case.chance(0.4), rounding=case.pick(0, 5, 10, 15)))
+    wave.set_mode(wave.mode._replace(fp16_overflow=case.chance(0.4), denormals=case.pick(15, 12),
+                                     rounding=case.pick(0, 5, 10, 15)))
     first, second = near_range(case, 0, form), near_range(case, 2, form) if is_pair else wave.row(2)
     part = case.pick(*range(2 if is_pair else 4))
     if case.target.generation == 9:
@@ -82,15 +98,12 @@ def narrow(case: Case) -> Steps:
     else:
         operands = f"v8.{'lh'[part]}, v0, v2" if is_pair else f"v8, v0, v2 byte_sel:{part}"
     yield [f"{case.name} {operands}"]
-    saturates = wave.mode.fp16_overflow
     for index in wave.active():
         if is_pair:
             for n, row in enumerate((first, second)):
-                put_code(case, wave.vgpr(8, index), 16 * part + 8 * n, form,
-                         narrowed(F32.decode(row[index]), form, saturates))
+                put_narrowed(case, index, 16 * part + 8 * n, row[index])
         else:
-            put_code(case, wave.vgpr(8, index), 8 * part, form,
-                     narrowed(F32.decode(first[index]), form, saturates, second[index]))
+            put_narrowed(case, index, 8 * part, first[index], second[index])
 
 
 @recipe(r"v_cvt_sr_b?f16_f32", weight=3)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reference.floats import FORMATS
-from reference.operation import VECTOR, Lane, Operation, signed, split, width_of
+from reference.operation import VECTOR, Flagged, Lane, Operation, signed, split, width_of
 from wave_state import EXEC, VCC, Place
 
 from .case import Case, Source, Steps, dwords, flags, is_true16, recipe, registers
@@ -41,8 +41,8 @@ class Input:
                    else bits >> shift & (1 << width) - 1 for bits in row]
         return [bits & ~self.clear ^ self.flip for bits in row]
 
-    def modify_sign(self, case: Case, width: int) -> None:
-        if case.chance(0.25):
+    def modify_sign(self, case: Case, width: int, has_abs: bool = True) -> None:
+        if case.chance(0.25) and has_abs:
             self.text, self.clear = f"abs({self.text})", 1 << width - 1
         if case.chance(0.25):
             self.text, self.flip = f"neg({self.text})", 1 << width - 1
@@ -63,9 +63,12 @@ class Form:
         self.dst_shift = 16 * (width_of(operation.result) == 16 and self.can_select_halves()
                                and case.chance(0.5))
         self.inputs = [self.draw_input(n, kind) for n, kind in enumerate(operation.sources)]
+        if "repeats_source" in operation.traits:
+            self.inputs[0] = case.rng.choice(self.inputs[1:])
         self.dpp = (draw_dpp(case, dwords(operation.sources[0]) > 1)
                     if "dpp" in self.encoding else None)
-        self.mask_in = case.mask(case.pick(VCC, 12) if self.is_long else VCC)
+        names_mask = self.is_long and "carry_in" in operation.traits
+        self.mask_in = case.mask(case.pick(VCC, 12) if names_mask else VCC)
         self.mask_out = case.mask(case.pick(VCC, 12, 14) if self.is_long else VCC)
         if not case.plain:
             case.wave.put(self.mask_in[1], case.rng.getrandbits(64))
@@ -97,7 +100,8 @@ class Form:
         if width == 16 and source.origin == "vgpr" and is_true16(case.target):
             result.text += ".h" if shift else ".l"
         if self.encoding not in ("", "_e32") and (kind in FORMATS or "cndmask" in case.name):
-            result.modify_sign(case, width)
+            # A carry's register has the bits of abs, which LLVM accepts and drops.
+            result.modify_sign(case, width, has_abs="carry_out" not in traits)
         elif self.is_sdwa and case.chance(0.4):
             result.text, result.extends_sign = f"sext({result.text})", True
         return result
@@ -158,7 +162,9 @@ class Form:
             if operation.result == "u1":
                 mask |= result << lane.index
                 continue
-            if "carry_out" in operation.traits:
+            if isinstance(result, Flagged):
+                mask, result = mask | result.flag << lane.index, result.value
+            elif "carry_out" in operation.traits:
                 mask |= (result >> width & 1) << lane.index
             self.write(result, lane, wave.vgpr(self.dst, lane.index, dwords(operation.result)))
         if self.writes_mask():

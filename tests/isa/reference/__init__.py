@@ -1,5 +1,8 @@
-"""What each instruction computes, by AMD's ISA manuals. It shares nothing with the executor."""
+"""What each instruction computes, by measurements on cards and otherwise by AMD's ISA manuals.
 
-from . import arithmetic, conversion, integer
+It shares nothing with the executor.
+"""
 
-__all__ = ["arithmetic", "conversion", "integer"]  # they fill operation.VECTOR
+from . import arithmetic, conversion, division, integer
+
+__all__ = ["arithmetic", "conversion", "division", "integer"]  # they fill operation.VECTOR

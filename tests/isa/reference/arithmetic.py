@@ -5,10 +5,30 @@ import math
 from fractions import Fraction
 from typing import Any, Callable
 
-from .floats import F32, FORMATS, Real, add, divide, is_finite, is_negative, multiply
-from .operation import AnyOf, Lane, Near, Signaling, define
+from .floats import DEFAULT_NAN, DOWN, F32, FORMATS, Nan, Real, add, is_finite, multiply
+from .operation import AnyOf, Lane, Near, define
 
 Choose = Callable[[float, float, Lane], float]
+
+
+def with_nan(result: Any, *sources: Real) -> Any:
+    """A result that is NaN becomes the first source that is one, or else the default NaN."""
+    value = result.value if isinstance(result, Near) else result
+    if value == value:
+        return result
+    return next((source for source in sources if source != source), DEFAULT_NAN)
+
+
+def times(a: Real, b: Real) -> Any:
+    return with_nan(multiply(a, b), a, b)
+
+
+def signals(value: float) -> bool:
+    return isinstance(value, Nan) and value.signals
+
+
+def quieted(value: float) -> float:
+    return value.quieted() if isinstance(value, Nan) else value
 
 
 def order(value: float) -> tuple[float, float]:
@@ -20,9 +40,10 @@ def chooser(pick: Callable[..., float], nan_rule: str) -> Choose:
     def choose(a: float, b: float, lane: Lane) -> float:
         if a == a and b == b:
             return pick(a, b, key=order)
-        signals = isinstance(a, Signaling) or isinstance(b, Signaling)
-        if nan_rule == "propagate" or (nan_rule == "mode" and lane.mode.ieee and signals):
-            return math.nan
+        if nan_rule == "propagate":
+            return quieted(a if a != a else b)
+        if nan_rule == "mode" and lane.mode.ieee and (signals(a) or signals(b)):
+            return quieted(a if signals(a) else b)
         return a if b != b else b
     return choose
 
@@ -36,6 +57,8 @@ def median(least: Choose) -> Callable[[float, float, float, Lane], Any]:
         if a != a or b != b or c != c:
             return least(least(a, b, lane), c, lane)
         middle = sorted((a, b, c), key=order)[1]
+        if lane.target.generation >= 10:
+            return middle
         # The manuals find the greatest with ==, to which the zeros are equal.
         return AnyOf(tuple(value for value in (a, b, c) if value == middle))
     return function
@@ -60,19 +83,18 @@ def logarithm(a: float) -> float:
 def turn(function: Callable[[float], float]) -> Callable[[float], Any]:
     """The manuals give no accuracy, so this asks for that of a result near 1."""
     return lambda a: (Near(function(math.remainder(a, 1) * math.tau), 2.0**-23 if a else 0.0)
-                      if math.isfinite(a) else math.nan)
+                      if math.isfinite(a) else with_nan(math.nan, a))
 
 
-def legacy_product(a: float, b: float) -> Real:
-    return multiply(a, b) if a and b else 0.0
+def legacy_product(a: float, b: float) -> Any:
+    return times(a, b) if a and b else 0.0
 
 
-def fix_division(quotient: float, divisor: float, dividend: float) -> Any:
-    if not (divisor and dividend and math.isfinite(divisor) and math.isfinite(dividend)):
-        return divide(dividend, divisor)
-    if not math.isfinite(quotient) or math.frexp(dividend)[1] - math.frexp(divisor)[1] < -20:
-        return AnyOf()  # overflow and underflow are tested in the whole division
-    return math.copysign(quotient, -1 if is_negative(divisor) != is_negative(dividend) else 1)
+def fused_sum(product: Real, c: float, rounding: int) -> Any:
+    """On a card an invalid product comes before a NaN in c. Machine code may let c through."""
+    if product is DEFAULT_NAN and c != c:
+        return AnyOf((product, c))
+    return with_nan(add(product, c, rounding), product, c)
 
 
 def define_for(t: str) -> None:
@@ -80,15 +102,17 @@ def define_for(t: str) -> None:
     unary, binary, ternary = (" ".join([t] * count) for count in (2, 3, 4))
     exponent_kind = "i16" if t == "f16" else "i32"
 
-    def plus(a: Real, b: Real, lane: Lane) -> Real:
-        return add(a, b, lane.mode.rounding_of(t))
+    def plus(a: Real, b: Real, lane: Lane) -> Any:
+        return with_nan(add(a, b, lane.mode.rounding_of(t)), a, b)
 
-    def fused(a: float, b: float, c: float, lane: Lane) -> Real:
-        return plus(multiply(a, b), c, lane)
+    def fused(a: float, b: float, c: float, lane: Lane) -> Any:
+        return fused_sum(times(a, b), c, lane.mode.rounding_of(t))
 
     def unfused(product: Callable[[float, float], Real]) -> Callable[..., Any]:
         def function(a: float, b: float, c: float, lane: Lane) -> Any:
             exact = product(a, b)
+            if exact != exact:
+                return exact
             saturates = t == "f16" and lane.mode.fp16_overflow
             bits = form.encode(exact, lane.mode.rounding_of(t), saturates)
             tiny = abs(float(exact)) < form.decode(1 << form.fraction)
@@ -98,16 +122,24 @@ def define_for(t: str) -> None:
 
     def fraction(a: float, lane: Lane) -> Any:
         if not math.isfinite(a):
-            return math.nan
+            return with_nan(math.nan, a)
         rest = plus(a, -integral(math.floor)(a), lane)
-        return min(rest, form.decode(form.encode(1.0) - 1)) if rest else AnyOf((0.0, -0.0))
+        return min(rest, form.decode(form.encode(1.0) - 1)) if rest else 0.0
+
+    def approximate(function: Callable[[float], float]) -> Callable[[float, Lane], Any]:
+        def near(a: float, lane: Lane) -> Any:
+            value = function(a)
+            if t == "f16" and lane.mode.fp16_overflow and math.isinf(value) and math.isfinite(a):
+                value = math.copysign(1e30, value)
+            return with_nan(Near(value), a)
+        return near
 
     define(f"add_{t}", binary, plus)
     define(f"sub_{t}", binary, lambda a, b, lane: plus(a, -b, lane))
     define(f"subrev_{t}", binary, lambda a, b, lane: plus(b, -a, lane))
-    define(f"mul_{t}", binary, multiply)
+    define(f"mul_{t}", binary, times)
     define(f"mul_legacy_{t} mul_dx9_zero_{t}", binary, legacy_product)
-    products: dict[str, Callable[..., Any]] = {"fma": fused, "mad": unfused(multiply)}
+    products: dict[str, Callable[..., Any]] = {"fma": fused, "mad": unfused(times)}
     for stem, function in products.items():
         traits = "flushes" if stem == "mad" else ""
         define(f"{stem}_{t}" + (f" {stem}_legacy_{t}" if t == "f16" else ""), ternary, function,
@@ -118,10 +150,10 @@ def define_for(t: str) -> None:
         define(f"{stem}mk_{t}", ternary, function, traits + " literal1")
     if t == "f32":
         def fused_legacy(a: float, b: float, c: float, lane: Lane) -> Any:
-            return fused(a, b, c, lane) if a and b else AnyOf((c, plus(0.0, c, lane)))
+            return plus(legacy_product(a, b), c, lane)
 
-        define("fma_legacy_f32 fma_dx9_zero_f32", ternary, fused_legacy)
-        define("fmac_legacy_f32 fmac_dx9_zero_f32", ternary, fused_legacy, "accumulates")
+        define("fma_legacy_f32 fma_dx9_zero_f32", ternary, fused_legacy, "flushes")
+        define("fmac_legacy_f32 fmac_dx9_zero_f32", ternary, fused_legacy, "flushes accumulates")
         define("mad_legacy_f32", ternary, unfused(legacy_product), "flushes")
         define("mac_legacy_f32", ternary, unfused(legacy_product), "flushes accumulates")
 
@@ -142,30 +174,41 @@ def define_for(t: str) -> None:
     define(f"floor_{t}", unary, integral(math.floor))
     define(f"rndne_{t}", unary, integral(round))
     define(f"fract_{t}", unary, fraction)
-    define(f"frexp_mant_{t}", unary, lambda a: math.frexp(a)[0], "copies")
+    define(f"frexp_mant_{t}", unary, lambda a: with_nan(math.frexp(a)[0], a))
     define(f"frexp_exp_{exponent_kind}_{t}", f"{exponent_kind} {t}", lambda a: math.frexp(a)[1])
     define(f"ldexp_{t}", f"{t} {t} {exponent_kind}",
-           lambda a, n: multiply(a, Fraction(2) ** min(max(n, -2200), 2200)))
-    define(f"div_fixup_{t} div_fixup_legacy_{t}", ternary, fix_division)
+           lambda a, n: times(a, Fraction(2) ** min(max(n, -2200), 2200)))
 
-    approximate = "flushes" if t == "f32" else ""
-    define(f"rcp_{t} rcp_iflag_{t}", unary, lambda a: Near(reciprocal(a)), approximate)
-    define(f"sqrt_{t}", unary, lambda a: Near(root(a)), approximate)
-    define(f"rsq_{t}", unary, lambda a: Near(reciprocal(root(a))), approximate)
+    # The transcendental unit ignores MODE's rounding.
+    traits = "nearest flushes" if t == "f32" else "nearest"
+    define(f"rcp_{t} rcp_iflag_{t}", unary, approximate(reciprocal), traits)
+    define(f"sqrt_{t}", unary, approximate(root), traits)
+    define(f"rsq_{t}", unary, approximate(lambda a: reciprocal(root(a))), traits)
     define(f"exp_{t} exp_legacy_{t}", unary,
-           lambda a: Near(math.inf if a == math.inf else 2 ** min(a, 200)), approximate)
-    define(f"log_{t} log_legacy_{t}", unary, lambda a: Near(logarithm(a)), approximate)
-    define(f"sin_{t}", unary, turn(math.sin))
-    define(f"cos_{t}", unary, turn(math.cos))
+           approximate(lambda a: math.inf if a == math.inf else 2 ** min(a, 200)), traits)
+    define(f"log_{t} log_legacy_{t}", unary, approximate(logarithm), traits)
+    for name, periodic in (("sin", math.sin), ("cos", math.cos)):
+        define(f"{name}_{t}", unary, turn(periodic), "nearest scales" if t == "f32" else "nearest")
 
 
-def cube(x: float, y: float, z: float) -> tuple[float, float, float, Real]:
-    """The face, the S and T coordinates, and twice the major axis."""
-    if abs(z) >= abs(x) and abs(z) >= abs(y):
-        return 4.0 + (z < 0), -x if z < 0 else x, -y, 2 * z
-    if abs(y) >= abs(x):
-        return 2.0 + (y < 0), x, -z if y < 0 else z, 2 * y
-    return 0.0 + (x < 0), z if x < 0 else -z, -y, 2 * x
+def cube(position: int, x: float, y: float, z: float, lane: Lane) -> Any:
+    """Of the face, the S and T coordinates, and twice the major axis. Denormals count as zero."""
+    def flushed(value: float) -> float:
+        return math.copysign(0, value) if abs(value) < 2.0**-126 else value
+
+    def twice(major: float) -> Any:
+        return times(major, 2.0) if major or lane.mode.rounding_of("f32") == DOWN else 0.0
+
+    across, up, deep = map(flushed, (x, y, z))
+    if abs(deep) >= abs(across) and abs(deep) >= abs(up):
+        return (4.0 + (deep < 0), -x if deep < 0 else x, -y, twice(deep))[position]
+    if abs(up) >= abs(across):
+        return (2.0 + (up < 0), x, -z if up < 0 else z, twice(up))[position]
+    return (0.0 + (across < 0), z if across < 0 else -z, -y, twice(across))[position]
+
+
+def cube_part(position: int) -> Callable[[float, float, float, Lane], Any]:
+    return lambda x, y, z, lane: cube(position, x, y, z, lane)
 
 
 def lit_product(a: float, b: float, c: float) -> Any:
@@ -215,8 +258,7 @@ def dot_product(element: str, result: str) -> Callable[..., Any]:
 for each in ("f16", "f32", "f64"):
     define_for(each)
 for position, name in enumerate(("id", "sc", "tc", "ma")):
-    define(f"cube{name}_f32", "f32 f32 f32 f32",
-           functools.partial(lambda n, x, y, z: cube(x, y, z)[n], position), "copies")
+    define(f"cube{name}_f32", "f32 f32 f32 f32", cube_part(position), "unflushed scales")
 define("mullit_f32", "f32 f32 f32 f32", lit_product)
 define("trig_preop_f64", "f64 f64 u32", segment_of_two_over_pi, "toward_zero")
 

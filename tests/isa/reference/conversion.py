@@ -5,8 +5,8 @@ import operator
 from fractions import Fraction
 from typing import Any, Callable
 
-from .floats import F32, FORMATS
-from .operation import AnyOf, define, saturate, signed, width_of
+from .floats import FORMATS, Nan
+from .operation import Lane, define, saturate, signed, width_of
 
 
 def to_integer(kind: str,
@@ -27,17 +27,16 @@ def same(a: Any) -> Any:
     return a
 
 
-def nearest_upward(a: float) -> AnyOf:
-    """The manuals do not say whether the sum with 0.5 is rounded."""
-    return AnyOf((to_integer("i32", lambda exact: math.floor(exact + Fraction(1, 2)))(a),
-                  to_integer("i32", math.floor)(F32.decode(F32.encode(a + 0.5)))))
+def to_integer_or_bound(round_off: Callable[[Fraction], int]) -> Callable[[float], int]:
+    """Cards take a NaN for the infinity of its sign, where the manuals have zero."""
+    convert = to_integer("i32", round_off)
+    return lambda a: convert((-math.inf if a.negative else math.inf) if isinstance(a, Nan) else a)
 
 
-def insert_byte(a: float, position: int, old: int) -> AnyOf:
-    """The manuals do not say how it rounds."""
+def insert_byte(a: float, position: int, old: int, lane: Lane) -> int:
+    roundings: list[Callable[[Fraction], int]] = [round, math.ceil, math.floor, math.trunc]
     shift = position % 4 * 8
-    choices = to_integer("u8", round)(a), to_integer("u8")(a)
-    return AnyOf(tuple(old & ~(255 << shift) | each << shift for each in choices))
+    return old & ~(255 << shift) | to_integer("u8", roundings[lane.mode.rounding_of("f32")])(a) << shift
 
 
 def byte(position: int) -> Callable[[list[int]], float]:
@@ -49,7 +48,7 @@ for integer, real in (("32", "f32"), ("32", "f64"), ("16", "f16")):
         define(f"cvt_{kind}_{real}", f"{kind} {real}", to_integer(kind))
         define(f"cvt_{real}_{kind}", f"{real} {kind}", float)
 for result, source in (("f16", "f32"), ("f32", "f16"), ("f32", "f64"), ("f64", "f32")):
-    define(f"cvt_{result}_{source}", f"{result} {source}", same)
+    define(f"cvt_{result}_{source}", f"{result} {source}", same, "quiets" * (result < source))
 for kind in ("i16", "u16"):
     define(f"cvt_norm_{kind}_f16", f"{kind} f16", to_normalized(kind))
     define(f"cvt_pk_{kind}_f32", f"2x{kind} f32 f32", pair(to_integer(kind)))
@@ -59,14 +58,15 @@ for kind in ("i16", "u16"):
 for n in range(4):
     define(f"cvt_f32_ubyte{n}", "f32 4xu8", byte(n))
 define("cvt_f32_bf16", "f32 bf16", same, "unflushed copies")
-define("cvt_flr_i32_f32 cvt_floor_i32_f32", "i32 f32", to_integer("i32", math.floor))
-define("cvt_rpi_i32_f32 cvt_nearest_i32_f32", "i32 f32", nearest_upward)
+define("cvt_flr_i32_f32 cvt_floor_i32_f32", "i32 f32", to_integer_or_bound(math.floor))
+define("cvt_rpi_i32_f32 cvt_nearest_i32_f32", "i32 f32",
+       to_integer_or_bound(lambda exact: math.floor(exact + Fraction(1, 2))))
 define("cvt_off_f32_i4", "f32 u32", lambda a: signed(a, 4) / 16)
 define("cvt_pk_u8_f32", "u32 f32 u32 u32", insert_byte)
 define("cvt_pkaccum_u8_f32", "u32 f32 u32 u32", insert_byte, "accumulates")
-define("cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", "2xf16 f32 f32", pair(same), "toward_zero")
-define("cvt_pk_f16_f32", "2xf16 f32 f32", pair(same), "nearest")
-define("cvt_pk_bf16_f32", "2xbf16 f32 f32", pair(same), "nearest")
+define("cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", "2xf16 f32 f32", pair(same), "toward_zero quiets")
+define("cvt_pk_f16_f32", "2xf16 f32 f32", pair(same), "nearest quiets")
+define("cvt_pk_bf16_f32", "2xbf16 f32 f32", pair(same), "nearest quiets")
 define("pack_b32_f16", "2xf16 f16 f16", pair(same), "selects")
 
 Predicate = Callable[[Any, Any], Any]
@@ -87,8 +87,8 @@ def classifier(kind: str) -> Callable[[float, int], bool]:
     least_normal = 2.0 ** (1 - FORMATS[kind].bias)
 
     def function(a: float, classes: int) -> bool:
-        if a != a:
-            return bool(classes >> (type(a) is float) & 1)
+        if isinstance(a, Nan):
+            return bool(classes >> (not a.signals) & 1)
         rank = (a != 0) + (abs(a) >= least_normal) + math.isinf(a)
         return bool(classes >> (5 - rank if math.copysign(1, a) < 0 else 6 + rank) & 1)
     return function

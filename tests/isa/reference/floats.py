@@ -11,6 +11,32 @@ NEAREST, UP, DOWN, TOWARD_ZERO = range(4)  # as the MODE register numbers them
 Real = float | Fraction
 
 
+class Nan(float):
+    """A NaN whose bits are known. A plain float NaN stands for any."""
+
+    negative: bool
+    fraction: Fraction  # its fraction field, from 0 to 1. From a half up it is quiet.
+
+    def __new__(cls, negative: bool, fraction: Fraction) -> "Nan":
+        nan = super().__new__(cls, "nan")
+        nan.negative, nan.fraction = negative, fraction
+        return nan
+
+    def __neg__(self) -> "Nan":
+        return Nan(not self.negative, self.fraction)
+
+    @property
+    def signals(self) -> bool:
+        return self.fraction < QUIET
+
+    def quieted(self) -> "Nan":
+        return Nan(self.negative, self.fraction + QUIET * self.signals)
+
+
+QUIET = Fraction(1, 2)
+DEFAULT_NAN = Nan(True, QUIET)  # of an invalid operation
+
+
 @dataclass(frozen=True, eq=False)
 class Format:
     exponent: int
@@ -46,6 +72,18 @@ class Format:
 
     def flush(self, bits: int) -> int:
         return bits if (bits & self.sign - 1) >> self.fraction else bits & self.sign
+
+    def decode_nan(self, bits: int) -> Nan:
+        return Nan(bits >= self.sign, Fraction(bits % (1 << self.fraction), 1 << self.fraction))
+
+    def encode_nan(self, nan: Nan) -> int:
+        """Keeps the top of the fraction."""
+        return self.sign * nan.negative | self.infinity | int(nan.fraction * (1 << self.fraction))
+
+    def is_tiny(self, value: Real, rounding: int) -> bool:
+        """Whether it is below the normal numbers when rounded with no limit on the exponent."""
+        wider = Format(self.exponent + 1, self.fraction, self.bias + 1)
+        return wider.encode(value, rounding) & wider.sign - 1 < 2 << self.fraction
 
     def decode(self, bits: int) -> float:
         magnitude = bits & self.sign - 1

@@ -97,7 +97,7 @@ def define_with_sign(s: str) -> None:
            "saturates")
     define(f"mad_{t}_{s}16", f"{t} {s}16 {s}16 {t}", lambda a, b, c: a * b + c, "saturates")
     define(f"mad_{s}64_{t} mad_co_{s}64_{t}", f"{s}64 {t} {t} {s}64", lambda a, b, c: a * b + c,
-           "carry_out")
+           "carry_out saturates")
     define(f"bfe_{t}", f"{t} {t} u32 u32", lambda a, b, c: field(a, b & 31, c & 31, s == "i"))
     define(f"cvt_{t}_{s}16", f"{t} {s}16", lambda a: a)
     define(f"cvt_pk_{s}16_{t}", f"2x{s}16 {t} {t}",
@@ -122,7 +122,7 @@ UNARY, BINARY, TERNARY = "u32 u32", "u32 u32 u32", "u32 u32 u32 u32"
 define("add_co_u32", BINARY, operator.add, "carry_out saturates")
 define("sub_co_u32", BINARY, operator.sub, "carry_out saturates")
 define("subrev_co_u32", BINARY, lambda a, b: b - a, "carry_out saturates")
-CARRIES = "carry_in carry_out"
+CARRIES = "carry_in carry_out saturates"
 define("addc_co_u32 add_co_ci_u32", BINARY, lambda a, b, lane: a + b + lane.carry, CARRIES)
 define("subb_co_u32 sub_co_ci_u32", BINARY, lambda a, b, lane: a - b - lane.carry, CARRIES)
 define("subbrev_co_u32 subrev_co_ci_u32", BINARY, lambda a, b, lane: b - a - lane.carry, CARRIES)

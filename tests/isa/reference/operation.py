@@ -11,13 +11,10 @@ from typing import Any, Callable, NamedTuple
 
 from targets import Target
 
-from .floats import FNUZ, FORMATS, NEAREST, OCP, TOWARD_ZERO, Format, Real, is_finite, multiply
+from .floats import (FNUZ, FORMATS, NEAREST, OCP, TOWARD_ZERO, Format, Nan, Real, is_finite,
+                     multiply)
 
 Accept = Callable[[int], bool]
-
-
-class Signaling(float):
-    """A signaling NaN."""
 
 
 class AnyOf(NamedTuple):
@@ -31,6 +28,13 @@ class Near(NamedTuple):
 
     value: Real
     error: Real = 0.0
+
+
+class Flagged(NamedTuple):
+    """A result, and the lane's bit of a mask."""
+
+    value: Any
+    flag: bool
 
 
 class Mode(NamedTuple):
@@ -63,6 +67,11 @@ class Lane:
     index: int = 0
     carry: int = 0  # the lane's bit of the mask source, or SCC
     table: int = 0  # of bitop3
+    pins_nan: bool = True  # otherwise a NaN may have any bits
+
+    @property
+    def quiets_nan(self) -> bool:
+        return self.mode.ieee or self.target.generation >= 12
 
 
 @functools.cache
@@ -98,12 +107,16 @@ class Operation:
     accumulates  the last source is the destination
     literal1/2   that source is a literal
     carry_in     reads a lane mask
-    carry_out    writes the bit above the result to a lane mask
+    carry_out    writes the bit above the result, or its flag, to a lane mask
+    repeats_source  the first source must equal one of the others
     saturates    an integer result honours clamp
     flushes      denormals are flushed in every mode
     unflushed    denormals are kept in every mode
     selects      the result is a source, so only sources are flushed
-    copies       the result may be a source's signaling NaN, as with selects
+    takes_denormals  only the result is flushed
+    copies       a signaling NaN is never quieted
+    quiets       it is quieted in every mode
+    scales       it takes omod even where denormals are kept
     nearest, toward_zero  rounds so in every mode
     """
 
@@ -133,7 +146,8 @@ class Operation:
             return lambda bits: signed(bits, width)
         if not form:
             return lambda bits: bits & mask
-        keeps = self.keeps_denormals(element, lane.mode.keeps_input(element))
+        keeps = self.keeps_denormals(
+            element, lane.mode.keeps_input(element) or "takes_denormals" in self.traits)
         decode = functools.partial(number, form, keeps)
         return lambda bits: decode(bits & mask)
 
@@ -151,46 +165,55 @@ class Operation:
             clamps = lane.clamp and "saturates" in self.traits
             allowed = [(saturate(n, element) if clamps else n) & (1 << width) - 1 for n in choices]
             return allowed[0], allowed.__contains__ if len(allowed) > 1 else None
-        ranges = [[bits for end in ends(choice, form) for bits in self.finish(end, form, lane)]
-                  for choice in choices]
+        if all(isinstance(choice, Nan) for choice in choices) and lane.pins_nan:
+            allowed = [bits for nan in choices for bits in self.finish_nan(nan, form, lane)]
+            return allowed[0], allowed.__contains__
+        ranges = [[self.finish(end, form, lane) for end in ends(choice, form)] for choice in choices]
         if len(ranges) == 1 and len(ranges[0]) == 1 and not form.is_nan(ranges[0][0]):
             return ranges[0][0], None
         tests = [functools.partial(is_among, found, form, isinstance(choice, Near))
                  for choice, found in zip(choices, ranges)]
-        may_signal = {"selects", "copies"} & self.traits or element not in FORMATS
+        may_signal = "copies" in self.traits or element not in FORMATS or not lane.quiets_nan
         forbidden = (lambda bits: False) if may_signal else form.is_signaling
         return ranges[0][0], lambda bits: not forbidden(bits) and any(test(bits) for test in tests)
 
-    def finish(self, value: Real, form: Format, lane: Lane) -> list[int]:
-        """Rounds, scales, flushes and clamps. Gives a result for each order that may be right."""
+    def finish_nan(self, nan: Nan, form: Format, lane: Lane) -> list[int]:
+        """A card's bits come first. Machine code may quiet a NaN outside IEEE mode too."""
+        if lane.clamp and lane.mode.dx10_clamp:
+            return [0]
+        if "copies" in self.traits:
+            return [form.encode_nan(nan)]
+        quiets = lane.quiets_nan or "quiets" in self.traits
+        return [form.encode_nan(each) for each in [nan] * (not quiets) + [nan.quieted()]]
+
+    def takes_omod(self, element: str, lane: Lane) -> bool:
+        has_denormals = lane.mode.keeps_output(element) and not {"flushes", "scales"} & self.traits
+        return lane.omod != 1 and (lane.target.generation >= 12
+                                   or not (lane.mode.ieee or has_denormals))
+
+    def finish(self, value: Real, form: Format, lane: Lane) -> int:
+        """Rounds, flushes, scales and clamps, in the order that cards do."""
         element, mode = split(self.result)[1], lane.mode
         rounding = (NEAREST if "nearest" in self.traits else
                     TOWARD_ZERO if "toward_zero" in self.traits else mode.rounding_of(element))
         saturates = mode.fp16_overflow and element == "f16"
-        keeps = self.keeps_denormals(element, mode.keeps_output(element))
-        scales = lane.omod != 1 and (lane.target.generation >= 12
-                                     or not (mode.ieee or mode.keeps_output(element)))
-        values = [value]
+        keeps = self.keeps_denormals(element, mode.keeps_output(element)) or "selects" in self.traits
+
+        def rounded(value: Real, flushes: bool) -> int:
+            bits = form.encode(value, rounding, saturates)
+            return bits & form.sign if flushes and form.is_tiny(value, rounding) else bits
+
+        scales = self.takes_omod(element, lane)
+        bits = rounded(value, scales or not keeps)
         if scales:
-            rounded = form.encode(value, rounding, saturates)
-            values = [multiply(each, lane.omod) for each in
-                      (value, form.decode(rounded), form.decode(form.flush(rounded)))]
-        results = [form.encode(each, rounding, saturates) for each in values]
-        if scales or not (keeps or "selects" in self.traits):
-            results = [form.flush(bits) for bits in results]
-            if results[0] & form.sign - 1 == 1 << form.fraction:  # perhaps rounded up to a normal
-                results.append(form.flush(form.encode(values[0], TOWARD_ZERO)))
-        if scales:
-            results = [0 if bits == form.sign else bits for bits in results]
-        if lane.clamp:
-            results = [clamped(bits, form, mode.dx10_clamp) for bits in results]
-        return results
+            bits = rounded(multiply(form.decode(bits) or 0.0, lane.omod), True)
+        return clamped(bits, form, mode.dx10_clamp) if lane.clamp else bits
 
 
 @functools.lru_cache(1 << 16)
 def number(form: Format, keeps_denormals: bool, bits: int) -> float:
-    if form.is_signaling(bits):
-        return Signaling("nan")
+    if form.is_nan(bits) and form in FORMATS.values():
+        return form.decode_nan(bits)
     return form.decode(bits if keeps_denormals else form.flush(bits))
 
 
