@@ -23,8 +23,16 @@ declare -A extras=(
     [rocBLAS]="rocm7 librocblas5-tests"
     [rocRAND]="rocm7 librocrand1-tests"
     [rocSOLVER]="rocm7 librocsolver0-tests"
+    [hipBLASLt]="rocm7 libhipblaslt1-tests"
+    [rocWMMA]="rocm7 librocwmma-tests-validate"
+    [rocPRIM]="rocm7 librocprim-tests"
+    [rocSPARSE]="rocm7 librocsparse1-tests"
+    [rocFFT]="rocm7 librocfft0-tests"
+    [RCCL-2]="rocm7 librccl1-tests"
+    [RCCL-4]="rocm7 librccl1-tests"
     [rocrtst]="rocm7 libhsa-runtime64-tests"
-    [headers]="rocm7 librocprim-dev libmiopen-dev libggml-dev"
+    # MIOpen compiles its dropout and attention kernels with those of rocRAND.
+    [headers]="rocm7 librocrand-dev librocprim-dev libmiopen-dev libggml-dev"
     # Debian builds llama.cpp for sid's ROCm.
     [llama.cpp]="sid libggml-dev libggml0-backend-hip llama.cpp-tests linux-perf"
 )

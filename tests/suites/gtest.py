@@ -1,11 +1,15 @@
 """Runs a googletest program to its end, past cases that crash, hang or fill the memory."""
 
+import os
 import re
 import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
 from typing import IO
 
-from outcome import FAILED, PASSED, SKIPPED, STOPPED, Outcome, Outcomes
-from supervisor import Caps, Stopped, Supervised
+from outcome import FAILED, PASSED, SKIPPED, STOPPED, CannotRun, Outcome, Outcomes
+from supervisor import Caps, OutOfMemory, Stopped, Supervised
 
 VERDICTS = {"OK": PASSED, "FAILED": FAILED, "SKIPPED": SKIPPED}
 # Not anchored: a case's own output need not end its line.
@@ -13,15 +17,44 @@ MARKER = re.compile(r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+)")
 NO_CASE = "(outside any case)"
 
 
+@dataclass(frozen=True)
+class Case:
+    suite: str  # such as checkin_lapack/GETRF
+    test: str  # such as __float/12
+    parameters: str = ""  # its type and value, as the listing prints them
+
+    @property
+    def name(self) -> str:
+        return f"{self.suite}.{self.test}"
+
+    @property
+    def family(self) -> str:
+        """Its name without the numbers that stand for its types and values."""
+        return re.sub(r"^Id\d+/|/\d+\b", "", self.name)
+
+    @property
+    def numbers(self) -> list[int]:
+        """The integers among its parameters."""
+        return [int(number) for number in re.findall(r"(?<![\w.])-?\d+(?![\w.])", self.parameters)]
+
+
+def captured_since(start: float) -> list[str]:
+    """What a case that died had written while it captured its own output."""
+    return [path.read_text(errors="replace") for path in Path("/tmp").glob("gtest_captured_stream.*")
+            if path.stat().st_uid == os.getuid() and path.stat().st_mtime >= start]
+
+
 def run_once(command: list[str], caps: Caps, log: IO[str]) -> tuple[Outcomes, bool]:
     """The outcomes of one process, and whether it ended in the middle of a case."""
     outcomes: Outcomes = {}
     current = None
     output: list[str] = []
+    start = time.time()
 
     def end_abnormally(verdict: str, reason: str) -> None:
-        print(reason, file=log)
-        outcomes[current or NO_CASE] = Outcome(verdict, "\n".join([*output, reason]))
+        ending = [*captured_since(start), reason]
+        print(*ending, sep="\n", file=log)
+        outcomes[current or NO_CASE] = Outcome(verdict, "\n".join([*output, *ending]))
 
     with Supervised(command, caps) as program:
         try:
@@ -41,7 +74,10 @@ def run_once(command: list[str], caps: Caps, log: IO[str]) -> tuple[Outcomes, bo
             if current or program.process.returncode not in (0, int(any_failed)):
                 end_abnormally(FAILED, f"ended with status {program.process.returncode}")
         except Stopped as cap:
-            end_abnormally(STOPPED, str(cap))
+            if isinstance(cap, OutOfMemory) and current and outcomes:
+                print(f"{cap}, which earlier cases may hold: starting afresh", file=log)
+            else:
+                end_abnormally(STOPPED, str(cap))
     return outcomes, current is not None
 
 
@@ -53,9 +89,19 @@ def run(command: list[str], pattern: str, caps: Caps, log: IO[str]) -> Outcomes:
     while interrupted:
         with tempfile.NamedTemporaryFile("w") as flags:
             print(f"--gtest_filter={wanted}-{':'.join([unwanted, *outcomes])}", file=flags, flush=True)
-            more, interrupted = run_once([*command, f"--gtest_flagfile={flags.name}"], caps, log)
+            # rocblas-test appends a filter of its own unless it sees one.
+            more, interrupted = run_once([*command, "--gtest_filter=*", f"--gtest_flagfile={flags.name}"],
+                                         caps, log)
+        if interrupted and more.keys() <= outcomes.keys():
+            raise CannotRun("the program runs cases that its filter excludes")
         outcomes |= more
     return outcomes or {"(no case matched)": Outcome(FAILED)}
+
+
+def run_named(command: list[str], names: list[str], caps: Caps, log: IO[str]) -> Outcomes:
+    """Runs exactly these cases. One that the program passes over has failed."""
+    outcomes = run(command, ":".join(names), caps, log) if names else {}
+    return {name: Outcome(FAILED, "it did not run") for name in names} | outcomes
 
 
 def run_alone(command: list[str], case: str, caps: Caps, log: IO[str]) -> Outcome:
@@ -64,8 +110,17 @@ def run_alone(command: list[str], case: str, caps: Caps, log: IO[str]) -> Outcom
     return outcomes.get(NO_CASE) or outcomes.get(case) or Outcome(FAILED, "it did not run")
 
 
-def cases_in(listing: str) -> list[str]:
-    """The names in the output of --gtest_list_tests, without the disabled ones."""
-    names = [suite + case for suite, cases in re.findall(r"^(\S+\.).*\n((?:  .*\n)+)", listing, re.M)
-             for case in re.findall(r"^  (\S+)", cases, re.M)]
-    return [name for name in names if "DISABLED_" not in name]
+def cases_in(listing: str) -> list[Case]:
+    """The cases in the output of --gtest_list_tests, without the disabled ones."""
+    suites = re.findall(r"^(\S+)\.(?:  # (.*))?\n((?:  .*\n)+)", listing, re.M)
+    cases = [Case(suite, test, f"{kind} {value}".strip()) for suite, kind, tests in suites
+             for test, value in re.findall(r"^  (\S+)(?:  # (.*))?$", tests, re.M)]
+    return [case for case in cases if "DISABLED_" not in case.name]
+
+
+def list_cases(command: list[str], pattern: str, caps: Caps) -> list[Case]:
+    with Supervised([*command, "--gtest_list_tests", f"--gtest_filter={pattern}"], caps) as program:
+        listing = "\n".join(program.lines())
+        if program.process.returncode:
+            raise CannotRun(f"{listing}\nlisting its cases ended with status {program.process.returncode}")
+    return cases_in(listing)

@@ -9,13 +9,21 @@ import time
 from pathlib import Path
 
 from excuses import excuse_for
-from outcome import FAILED, STOPPED, VERDICTS, Outcome, Outcomes
-from suites import HERE, SUITES, Job
-from supervisor import Caps
+from job import CHECKOUT, Job
+from outcome import FAILED, STOPPED, VERDICTS, CannotRun, Outcome, Outcomes
+from sampling import Sample
+from suites import SUITES
+from supervisor import Caps, Stopped
 
 LOGS = Path(os.environ["KMD_BUILD_DIR"]) / "suites"
 # The suites that are not part of the rocm7 root until they are first run.
 ON_REQUEST = os.environ["KMD_SUITES_ON_REQUEST"].split()
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("it must be at least 1")
+    return int(text)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -24,10 +32,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--suite", action="append", choices=SUITES, help="only this; may be repeated")
     parser.add_argument("--profile", action="append", help="this GPU instead; may be repeated")
     parser.add_argument("--case", metavar="PATTERN", help="the cases that match this, such as '*IPC*'")
+    parser.add_argument("--seed", type=int, default=1, help="draws the samples (default: %(default)s)")
+    parser.add_argument("--sample", type=positive, metavar="COUNT",
+                        help="draw this many cases from each group (default: each suite's own)")
     parser.add_argument("--timeout", type=float, default=600, metavar="SECONDS",
                         help="stop a case that takes this long (default: %(default)s)")
-    parser.add_argument("--memory", type=float, default=6, metavar="GIB",
-                        help="stop a case that holds this much memory (default: %(default)s)")
+    parser.add_argument("--memory", type=float, metavar="GIB",
+                        help="stop a case that holds this much memory (default: 6 or 12, by suite)")
     parser.add_argument("--cache", type=Path, metavar="DIRECTORY",
                         help="keep the kernels that MIOpen compiles here, for later runs")
     return parser.parse_args()
@@ -44,16 +55,23 @@ def log_path(name: str, profile: str) -> Path:
 def run(name: str, profile: str, options: argparse.Namespace) -> Outcomes:
     """Runs a suite on a GPU, and prints its row."""
     suite, start = SUITES[name], time.monotonic()
-    caps = Caps(options.timeout, options.memory)
+    caps = Caps(options.timeout, options.memory or suite.gibibytes)
+    # Each GPU gets other cases, so that together they reach more.
+    sample = Sample(f"{options.seed} {Path(profile).stem}",
+                    options.sample or (1 if options.quick else suite.sample_size))
     with tempfile.TemporaryDirectory() as directory, open(log_path(name, profile), "w", buffering=1) as log:
         if options.cache:
             options.cache.mkdir(parents=True, exist_ok=True)
             Path(directory, ".cache").symlink_to(options.cache.resolve())
-        job = Job(profile, options.quick, options.case, caps, Path(directory), log)
-        outcomes = suite.run(job) or {"(no case matched)": Outcome(FAILED)}
+        job = Job(profile, options.quick, options.case, sample, caps, Path(directory), log)
+        try:
+            outcomes = suite.run(job) or {"(no case matched)": Outcome(FAILED)}
+        except (CannotRun, Stopped) as error:
+            print(error, file=log)
+            outcomes = {"(its start)": Outcome(FAILED, str(error))}
     verdicts = [outcome.verdict for outcome in outcomes.values()]
-    print_row(f"`{name}`", f"`{profile}`", *map(verdicts.count, VERDICTS),
-              f"{time.monotonic() - start:.0f} s")
+    print_row(f"`{name}`", f"`{profile}`", len(outcomes), max(job.available, len(outcomes)),
+              *map(verdicts.count, VERDICTS), f"{time.monotonic() - start:.0f} s")
     return outcomes
 
 
@@ -72,12 +90,14 @@ def main() -> int:
     options = parse_arguments()
     names = options.suite or list(SUITES)
     large = [name for name in names if name in ON_REQUEST]
-    if large and subprocess.run([HERE.parents[1] / "tools/setup", *large], check=False).returncode:
+    if "llama.cpp" in large:
+        large.insert(0, "sid")
+    if large and subprocess.run([CHECKOUT / "tools/setup", *large], check=False).returncode:
         return 1
 
     LOGS.mkdir(parents=True, exist_ok=True)
-    print_row("Suite", "Profile", *map(str.capitalize, VERDICTS), "Wall time")
-    print("|---|---|" + "--:|" * (len(VERDICTS) + 1), flush=True)
+    print_row("Suite", "Profile", "Cases", "Out of", *map(str.capitalize, VERDICTS), "Wall time")
+    print("|---|---|" + "--:|" * (len(VERDICTS) + 3), flush=True)
     runs = []
     for name in names:
         usual = SUITES[name].quick_profiles if options.quick else SUITES[name].profiles

@@ -1,5 +1,6 @@
 """How a case ended."""
 
+import re
 from dataclasses import dataclass
 
 PASSED, FAILED, SKIPPED, STOPPED = VERDICTS = ("passed", "failed", "skipped", "stopped")
@@ -12,3 +13,14 @@ class Outcome:
 
 
 Outcomes = dict[str, Outcome]
+
+
+class CannotRun(Exception):
+    """A suite did not get as far as its cases."""
+
+
+def with_silent_skips(outcomes: Outcomes, message: str) -> Outcomes:
+    """Some programs report a case as passed though it only printed that it could not run."""
+    return {case: Outcome(SKIPPED, outcome.output)
+            if outcome.verdict == PASSED and re.search(message, outcome.output) else outcome
+            for case, outcome in outcomes.items()}

@@ -23,6 +23,10 @@ class Stopped(Exception):
     """A program reached a cap."""
 
 
+class OutOfMemory(Stopped):
+    """It was the cap on memory."""
+
+
 def resident_bytes(session: int) -> int:
     """The memory that a session's processes hold. No rlimit fits: ROCm reserves terabytes."""
     pages = 0
@@ -60,7 +64,7 @@ class Supervised:
         if now > self.next_poll:
             self.next_poll = now + POLL_SECONDS
             if resident_bytes(self.process.pid) > self.caps.gibibytes * (1 << 30):
-                raise Stopped(f"stopped at {self.caps.gibibytes:g} GiB of memory")
+                raise OutOfMemory(f"stopped at {self.caps.gibibytes:g} GiB of memory")
 
     def lines(self) -> Iterator[str]:
         """Its standard output and error, until it has ended. Raises Stopped at a cap."""

@@ -2,12 +2,14 @@
 
 import io
 import sys
+import tempfile
 
 import pytest
 
 import gtest
 from excuses import excuse_for
-from outcome import FAILED, PASSED, STOPPED
+from outcome import FAILED, PASSED, SKIPPED, STOPPED, CannotRun, Outcome, with_silent_skips
+from sampling import Sample
 from supervisor import Caps
 
 ROOMY = Caps(seconds=60, gibibytes=1)
@@ -16,7 +18,7 @@ ROOMY = Caps(seconds=60, gibibytes=1)
 PROGRAM = """
 import os, sys, time
 excluded = open(sys.argv[-1].partition("=")[2]).read() if "flagfile" in sys.argv[-1] else ""
-for case in sys.argv[1:-1]:
+for case in [argument for argument in sys.argv[1:] if not argument.startswith("--")]:
     name, _, statement = case.partition(" ")
     if name not in excluded:
         print("[ RUN      ]", name, flush=True)
@@ -43,14 +45,65 @@ def test_a_run_goes_on_past_a_bad_case(statement, caps, verdict, message):
     assert outcomes["A.bad"].output.endswith(message)
 
 
+def test_what_a_case_had_captured_is_part_of_its_output():
+    with tempfile.NamedTemporaryFile(prefix="gtest_captured_stream.", dir="/tmp") as stream:
+        case = f"A.bad time.sleep(0.1); open('{stream.name}', 'wb', 0).write(b'why'); os._exit(3)"
+        outcomes = gtest.run(program(case), "*", ROOMY, io.StringIO())
+    assert "why" in outcomes["A.bad"].output.splitlines()
+
+
+def test_a_case_is_not_stopped_for_memory_that_earlier_ones_hold():
+    cases = [f"A.{name} {name} = b'x' * (160 << 20); time.sleep(0.5)" for name in ("first", "second")]
+    outcomes = gtest.run(program(*cases), "*", Caps(60, 0.25), io.StringIO())
+    assert [outcome.verdict for outcome in outcomes.values()] == [PASSED, PASSED]
+
+
 def test_a_case_alone_fails_if_its_process_ends_badly():
     command = program("A.only import atexit; atexit.register(os._exit, 3)")
     assert gtest.run_alone(command, "A.only", ROOMY, io.StringIO()).verdict == FAILED
 
 
-def test_disabled_cases_are_not_listed():
-    listing = "A stray line.\nA.\n  one\n  DISABLED_two\nB/C.  # TypeParam = int\n  three/0  # 1\n"
-    assert gtest.cases_in(listing) == ["A.one", "B/C.three/0"]
+def test_a_program_that_ignores_its_filter_is_not_run_for_ever():
+    command = [sys.executable, "-c", "print('[ RUN      ] A.bad', flush=True); exit(3)"]
+    with pytest.raises(CannotRun):
+        gtest.run(command, "*", ROOMY, io.StringIO())
+
+
+def test_a_named_case_that_does_not_run_has_failed():
+    outcomes = gtest.run_named([sys.executable, "-c", "print('[ RUN ] A.one\\n[ OK ] A.one')"],
+                               ["A.one", "A.two"], ROOMY, io.StringIO())
+    assert (outcomes["A.one"].verdict, outcomes["A.two"].verdict) == (PASSED, FAILED)
+
+
+def test_a_listing_gives_parameters_and_no_disabled_case():
+    listing = ("A stray line.\nA.\n  one\n  DISABLED_two\nB/C.  # TypeParam = int8\n"
+               "  three/0  # GetParam() = ({ -1, 20 }, 1.5)\n")
+    assert [(case.name, case.numbers) for case in gtest.cases_in(listing)] == [
+        ("A.one", []), ("B/C.three/0", [-1, 20])]
+
+
+def test_a_case_that_says_it_did_nothing_is_skipped():
+    outcomes = {"ran": Outcome(PASSED, "fine"), "idle": Outcome(PASSED, "no GPU"),
+                "broken": Outcome(FAILED, "no GPU")}
+    verdicts = [outcome.verdict for outcome in with_silent_skips(outcomes, "no GPU").values()]
+    assert verdicts == [PASSED, SKIPPED, FAILED]
+
+
+def hundreds(number):
+    return number // 100
+
+
+def test_a_sample_reaches_every_group_and_grows_around_a_smaller_one():
+    small, large, other = (Sample(seed, size).draw(range(1000), hundreds)
+                           for seed, size in [("1", 2), ("1", 5), ("2", 2)])
+    assert sorted(map(hundreds, small)) == sorted([*range(10)] * 2)
+    assert len(large) == 50 and set(small) < set(large)
+    assert set(small) != set(other)
+
+
+def test_a_sample_takes_cheap_cases_or_else_the_cheapest():
+    drawn = Sample("1", 100).draw(range(300), hundreds, cost=float, cheap=4)
+    assert sorted(drawn) == [0, 1, 2, 3, 4, 100, 200]
 
 
 def test_an_excuse_needs_its_message():
