@@ -14,6 +14,27 @@ inputs:
   arithmetic:
     description: With exact, matrix and dot products give the card's own bits. By default, fast.
     default: ""
+  check:
+    description: The checks to run on kernels, joined by commas, or all. By default, none.
+    default: ""
+  check-kernels:
+    description: Patterns, joined by commas. Only the kernels whose names hold one are checked.
+    default: ""
+  check-status:
+    description: The status of a process that has findings and would have ended with 0. By default, 66.
+    default: ""
+  suppressions:
+    description: Files of findings to leave out, joined by colons.
+    default: ""
+  report:
+    description: A SARIF file that later steps add their findings to.
+    default: ""
+  shuffle:
+    description: A seed. Waves then run in a random order, and new memory holds garbage.
+    default: ""
+  watchdog:
+    description: The seconds after which a kernel is ended.
+    default: ""
   preload:
     description: With true, every later step sees the GPU. Otherwise, commands under `kmd run` do.
     default: "false"
@@ -35,5 +56,12 @@ runs:
         INPUT_PROFILE: ${{ inputs.profile }}
         INPUT_GPUS: ${{ inputs.gpus }}
         INPUT_ARITHMETIC: ${{ inputs.arithmetic }}
+        INPUT_CHECK: ${{ inputs.check }}
+        INPUT_CHECK_KERNELS: ${{ inputs.check-kernels }}
+        INPUT_CHECK_STATUS: ${{ inputs.check-status }}
+        INPUT_SUPPRESSIONS: ${{ inputs.suppressions }}
+        INPUT_REPORT: ${{ inputs.report }}
+        INPUT_SHUFFLE: ${{ inputs.shuffle }}
+        INPUT_WATCHDOG: ${{ inputs.watchdog }}
         INPUT_PRELOAD: ${{ inputs.preload }}
       run: '"$GITHUB_ACTION_PATH/tools/action"'

@@ -2,6 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS kmd kmd_command EXPORT kmd-targets LIBRARY DESTINATION lib RUNTIME DESTINATION bin)
+install(TARGETS kmd_hsa_tool LIBRARY DESTINATION lib)
 if(TARGET hsa_probe)
   set_target_properties(hsa_probe PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kmd")
   install(TARGETS hsa_probe RUNTIME DESTINATION bin)

@@ -13,7 +13,9 @@ from typing import Iterator
 # The parts of each folder, lowest first. A part may include itself and those before it.
 # A part is a folder, or the source and header of one name.
 LAYERS = {
-    "kmd": ["abi", "base", "profile", "shader", "gpu", "drm", "kfd", "sysfs", "preload"],
+    "kmd": ["abi", "base", "profile", "shader", "observe", "hsa_tool", "gpu", "drm", "kfd", "sysfs",
+            "preload"],
+    "kmd/observe": ["options", "tool_hooks", "report", "check", "checker", "stops"],
     "kmd/gpu": ["settings", "device", "memory", "queue", "packets", "process_status", "system"],
     "kmd/shader": ["shader", "isa", "ir", "translate", "wave", "memory", "image", "steps", "jit",
                    "exec"],

@@ -67,11 +67,25 @@ static bool read_faults(struct settings *settings)
     return false;
 }
 
+static bool read_checking(struct settings *settings)
+{
+    struct refusal refusal;
+    if (!check_options_read(&settings->checking, &refusal)) {
+        log_error("%s", refusal.text);
+        return false;
+    }
+    /* With a second thread, a seed would not give the same order again. */
+    if (settings->checking.shuffles)
+        settings->threads = 1;
+    return true;
+}
+
 bool settings_read(struct settings *settings)
 {
     return read_threads(settings) &&
            read_choice("KMD_KERNELS", "run", "skip", &settings->skip_kernels) &&
            read_choice("KMD_ARITHMETIC", "fast", "exact", &settings->exact_arithmetic) &&
            read_vector_width(settings) && read_faults(settings) &&
-           read_count("KMD_FUSE_AFTER", UINT32_MAX, &settings->compile_after);
+           read_count("KMD_FUSE_AFTER", UINT32_MAX, &settings->compile_after) &&
+           read_checking(settings);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kmd/base/faults.h"
+#include "kmd/observe/options.h"
 #include "kmd/shader/shader.h"
 
 struct settings {
@@ -11,6 +12,7 @@ struct settings {
     bool skip_kernels;         /* KMD_KERNELS */
     bool exact_arithmetic;     /* KMD_ARITHMETIC */
     struct faults faults;      /* KMD_FAULTS */
+    struct check_options checking;
 };
 
 /* False, after one line on stderr, if one of them is bad. */

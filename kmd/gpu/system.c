@@ -4,6 +4,7 @@
 #include "kmd/base/thread.h"
 #include "kmd/gpu/memory/usage.h"
 #include "kmd/gpu/queue/preemption.h"
+#include "kmd/observe/checker.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -50,7 +51,8 @@ static int create_system(const struct machine *machine)
     struct gpu_system *system = calloc(1, sizeof *system);
     if (!system)
         return -ENOMEM;
-    if (settings_refused || !settings_read(&system->settings)) {
+    if (settings_refused || !settings_read(&system->settings) ||
+        !checker_start(&system->settings.checking)) {
         settings_refused = true;
         free(system);
         return -ENODEV;

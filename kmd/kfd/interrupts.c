@@ -1,7 +1,6 @@
 /* What the driver does when a GPU interrupts it. All of it runs on the queue's thread. */
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
-#include "kmd/kfd/code_objects.h"
 #include "kmd/kfd/queues.h"
 #include "kmd/kfd/smi.h"
 
@@ -64,10 +63,5 @@ static void on_reset(struct queue *queue)
     smi_report(events, gpu, KFD_SMI_POST_RESET, "1 HWS hang");
 }
 
-static void on_traced_dispatch(struct queue *queue)
-{
-    trace_new_code_objects(owner(queue)->process->code_object_list);
-}
-
 const struct queue_interrupts kfd_queue_interrupts = {on_event, on_exception, on_memory_fault,
-                                                      on_reset, on_traced_dispatch};
+                                                      on_reset};

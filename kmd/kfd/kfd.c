@@ -4,9 +4,10 @@
 #include "kmd/base/ioctl.h"
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
-#include "kmd/kfd/code_objects.h"
 #include "kmd/kfd/process.h"
 #include "kmd/kfd/status.h"
+#include "kmd/observe/checker.h"
+#include "kmd/observe/report/code_objects.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -101,7 +102,7 @@ static int kfd_ioctl(struct device_file *file, unsigned request, uint64_t argume
     request = (entry->request & ~IOCSIZE_MASK) | (request & IOCSIZE_MASK);
 
     scheduler_kick(&system->scheduler);
-    trace_new_code_objects(process->code_object_list);
+    trace_new_code_objects();
     gpu_system_lock(system);
     kfd_forget_unmapped_pages(system->kfd);
     int result = ioctl_dispatch("kfd", entry, CONTAINER_OF(file, struct kfd_file, base),
@@ -180,6 +181,7 @@ int kfd_open(const struct machine *machine, struct device_file **file)
         return error;
     if (faults_deny(&system->settings.faults, "kfd"))
         return -EACCES;
+    checker_load_hsa_tool();
 
     gpu_system_lock(system);
     if (!system->kfd)

@@ -4,6 +4,7 @@
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 #include "kmd/base/wait.h"
+#include "kmd/observe/report/code_objects.h"
 
 #include <errno.h>
 
@@ -196,6 +197,6 @@ int kfd_runtime_enable(struct kfd_process *process, struct kfd_runtime_enable *a
     if (enables && process->queue_count)
         return -EEXIST;
     process->runtime_enabled = enables;
-    process->code_object_list = enables ? args->r_debug : 0;
+    code_objects_set_list(enables ? args->r_debug : 0);
     return 0;
 }

@@ -30,7 +30,7 @@ struct kfd_process {
     struct handle_table queues;
     unsigned queue_count;
     atomic_bool runtime_enabled;
-    _Atomic uint64_t code_object_list; /* the runtime's struct r_debug */
+
     struct kfd_gpu gpus[MACHINE_MAX_GPUS];
 };
 

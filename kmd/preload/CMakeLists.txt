@@ -11,6 +11,7 @@ target_compile_options(kmd PRIVATE -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME
 set_source_files_properties(wrappers/dlopen.c wrappers/syscall.c PROPERTIES
   COMPILE_OPTIONS "-O2;-foptimize-sibling-calls;-fno-sanitize=all")
 target_link_libraries(kmd PRIVATE kmd_sysfs kmd_kfd kmd_drm kmd_gpu ${CMAKE_DL_LIBS})
+add_dependencies(kmd kmd_hsa_tool)
 target_link_options(kmd PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete)
 if(NOT KMD_SANITIZE)
   target_link_options(kmd PRIVATE LINKER:-z,defs)

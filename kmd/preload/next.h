@@ -85,7 +85,7 @@ void closefrom(int first);
     X(setxattr) X(lsetxattr) X(removexattr) X(lremovexattr)                            \
     X(sigaction) X(__sigaction) X(sigignore) X(sigset)                                             \
     X(signal) X(bsd_signal) X(ssignal) X(sysv_signal) X(__sysv_signal)                             \
-    X(glob) X(glob64) X(dlopen) X(syscall)
+    X(glob) X(glob64) X(dlopen) X(syscall) X(_exit) X(_Exit) X(quick_exit)
 /* clang-format on */
 
 #pragma GCC diagnostic push

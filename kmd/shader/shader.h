@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum memory_access {
@@ -57,6 +58,7 @@ struct shader_launch {
     uint64_t scratch_base;
     uint64_t scratch_wave_size;
     uint32_t scratch_waves;
+    uint32_t private_size; /* the bytes of it that each lane asked for, if the packet says */
 
     /* The flat addresses of LDS and scratch, as the aperture registers show them. */
     uint64_t shared_aperture;
@@ -64,6 +66,9 @@ struct shader_launch {
 
     /* Once true, the dispatch soon stops with SHADER_STOPPED. It may be NULL. */
     const atomic_bool *stop;
+    uint64_t deadline; /* the same, at this time on CLOCK_MONOTONIC; or zero */
+    uint64_t shuffle_seed;
+    void *observer_state;
     /* s_sendmsg MSG_INTERRUPT, with M0. Called on any thread. */
     void (*interrupt)(void *context, uint32_t payload);
     void *context;
@@ -80,6 +85,12 @@ enum shader_status {
     SHADER_OUT_OF_HOST_MEMORY,
 };
 
+struct shader_work_item {
+    uint32_t workgroup_id[3];
+    uint32_t id[3]; /* in its workgroup */
+    uint32_t wave;
+};
+
 struct shader_result {
     enum shader_status status;
     uint64_t wave_instructions;
@@ -88,6 +99,8 @@ struct shader_result {
     uint64_t fault_address;
     enum memory_access fault_access;
     uint32_t trap_id;
+    bool has_work_item;
+    struct shader_work_item work_item; /* the lane that faulted, or else the first active one */
     char detail[160]; /* the instruction's name and encoding, or what is wrong with the launch */
 };
 
@@ -120,12 +133,18 @@ struct shader_core_config {
     enum lane_width max_width; /* lets tests try the narrower ones */
     uint32_t compile_after; /* runs of a block before it gets machine code; zero for the default */
     struct shader_observer *observer; /* see steps/observer.h; or NULL */
+    /* Waves and workgroups take turns at random, by each launch's seed, and start with garbage in
+     * their registers, LDS and scratch. The pool must have one thread. */
+    bool shuffles;
     bool exact_arithmetic; /* the card's own sums and approximations: see docs/arithmetic.md */
 };
 
 /* NULL if the target is unknown or memory is short. */
 struct shader_core *shader_core_create(const struct shader_core_config *config);
 void shader_core_destroy(struct shader_core *core);
+
+/* The name and the encoding of the instruction at pc. */
+void shader_describe_instruction(struct shader_core *core, uint64_t pc, char *text, size_t size);
 
 /* A launch and its waves. One thread at a time may use it, and a core can have several. */
 struct shader_dispatch;
@@ -152,6 +171,8 @@ struct shader_wave {
     uint32_t *vectors; /* v0 of each lane, then v1, and so on */
     uint8_t *lds;
     uint32_t lds_size;
+    bool is_at_barrier; /* and then pc is just after it */
+    void *observer_state;
 };
 
 /* Shows each wave that has started and not ended, once the dispatch has stopped or failed. */

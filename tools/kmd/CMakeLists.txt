@@ -7,5 +7,5 @@ set_target_properties(kmd_command PROPERTIES OUTPUT_NAME kmd EXPORT_NAME command
   KMD_BUILT_PATH ${PROJECT_BINARY_DIR}/bin/kmd)
 set_target_properties(kmd PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
 target_compile_definitions(kmd_command PRIVATE KMD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kmd_command PRIVATE kmd_sysfs ${CMAKE_DL_LIBS})
+target_link_libraries(kmd_command PRIVATE kmd_sysfs kmd_observe ${CMAKE_DL_LIBS})
 add_dependencies(kmd_command kmd)

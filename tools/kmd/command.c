@@ -61,3 +61,26 @@ char *installed_path(const char *relative)
     const char *prefix = found ? dirname(dirname(program)) : "/";
     return format_text("%s/%s", prefix[1] ? prefix : "", relative);
 }
+
+char *absolute_path(const char *path)
+{
+    char *directory = path[0] == '/' ? NULL : get_current_dir_name();
+    char *absolute = format_text("%s%s%s", directory ? directory : "", directory ? "/" : "", path);
+    free(directory);
+    return absolute;
+}
+
+void set_absolute_path(const char *variable, const char *path)
+{
+    char *absolute = absolute_path(path);
+    setenv(variable, absolute, 1);
+    free(absolute);
+}
+
+void prepend_to_list(const char *variable, const char *item, const char *separator)
+{
+    const char *rest = setting(variable);
+    char *list = format_text("%s%s%s", item, rest ? separator : "", rest ? rest : "");
+    setenv(variable, list, 1);
+    free(list);
+}

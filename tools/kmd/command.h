@@ -11,6 +11,8 @@ enum exit_status {
     EXIT_NOT_FOUND = 127,
 };
 
+#define CHECK_SETTINGS 7
+
 /* A parsed command line. What was not given is NULL or false. */
 struct invocation {
     const char *profile;
@@ -20,7 +22,8 @@ struct invocation {
     const char *arithmetic;
     const char *root;
     const char *runtime;
-    char *faults; /* joined by commas */
+    char *faults;                   /* joined by commas */
+    char *checking[CHECK_SETTINGS]; /* see checking.c; to free */
     bool json;
     bool serials;
     bool daemon;
@@ -43,6 +46,21 @@ char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)))
 
 /* The value of an environment variable, or NULL if it is unset or empty. */
 const char *setting(const char *variable);
+
+/* To free. */
+char *absolute_path(const char *path);
+
+/* Each process of the command reads a variable anew, wherever it is by then. */
+void set_absolute_path(const char *variable, const char *path);
+
+void prepend_to_list(const char *variable, const char *item, const char *separator);
+
+/* False if the letter is not that of an option that checks kernels. */
+bool store_check_option(struct invocation *invocation, int letter, const char *value);
+
+/* Puts those options in the environment. Complains if one of them, or of their variables, is bad.
+ */
+bool prepare_checking(const struct invocation *invocation);
 
 /* Makes the programs that this process execs load the library. Complains if it cannot. */
 bool preload_library(void);

@@ -20,11 +20,13 @@ _kmd() {
     if ((COMP_CWORD == 1)); then
         words="--help --version --config $("$kmd" --help | awk '/^  [a-z]/ { print $1 }')"
     elif [[ $word == -* ]]; then
-        words="--help $("$kmd" "$subcommand" --help 2>/dev/null | grep -o '^  --[a-z]*')"
+        words="--help $("$kmd" "$subcommand" --help 2>/dev/null | grep -o '^  --[a-z-]*')"
     elif [[ $previous == --kernels ]]; then
         words="run skip"
     elif [[ $previous == --arithmetic ]]; then
         words="fast exact"
+    elif [[ $previous == --check && ${COMP_WORDS[COMP_CWORD - 1]} == = ]]; then
+        words="all memory init race wait barrier"
     elif [[ $previous == --profile || ($subcommand == show && $previous != --gpus) ]]; then
         words=$("$kmd" list | awk 'NR > 1 { print $1 }')
     else

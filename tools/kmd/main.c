@@ -22,7 +22,7 @@ struct subcommand {
 };
 
 static const struct subcommand subcommands[] = {
-    {"run", command_run, "pgtkafcd", 1, INT_MAX, " -- COMMAND [ARGUMENT...]",
+    {"run", command_run, "pgtkafcdCKXSOHW", 1, INT_MAX, " -- COMMAND [ARGUMENT...]",
      "run a command on the emulated machine"},
     {"list", command_list, "j", 0, 0, "", "list the built-in profiles"},
     {"show", command_show, "gj", 0, 1, " [PROFILE]", "print a profile with every value filled in"},
@@ -43,6 +43,13 @@ static const struct {
     {{"kernels", required_argument, NULL, 'k'}, " run|skip", "skip: complete kernels unexecuted"},
     {{"arithmetic", required_argument, NULL, 'a'}, " fast|exact", "exact: the card's own bits"},
     {{"fault", required_argument, NULL, 'f'}, " SPEC", "cause a failure; may be repeated"},
+    {{"check", optional_argument, NULL, 'C'}, "[=LIST]", "of memory,init,race,wait,barrier"},
+    {{"check-kernels", required_argument, NULL, 'K'}, " LIST", "check only kernels so named"},
+    {{"check-status", required_argument, NULL, 'X'}, " N", "the status after findings; 66"},
+    {{"suppressions", required_argument, NULL, 'S'}, " FILE", "findings to leave out"},
+    {{"report", required_argument, NULL, 'O'}, " FILE", "add findings to a SARIF file"},
+    {{"shuffle", required_argument, NULL, 'H'}, " SEED", "random order, garbage in new memory"},
+    {{"watchdog", required_argument, NULL, 'W'}, " SECONDS", "end a kernel that runs longer"},
     {{"config", required_argument, NULL, 'c'}, " FILE", "rocjitsu's name for --profile"},
     {{"daemon", no_argument, NULL, 'd'}, "", "rocjitsu's; processes share memory without it"},
     {{"root", required_argument, NULL, 'r'}, " DIRECTORY", "read a copy of a machine's files"},
@@ -79,6 +86,8 @@ static void print_subcommand_help(const struct subcommand *subcommand)
 static void store_option(struct invocation *invocation, int letter, const char *value)
 {
     char *earlier_faults = invocation->faults;
+    if (store_check_option(invocation, letter, value))
+        return;
     switch (letter) {
     case 'p':
     case 'c':
@@ -170,6 +179,8 @@ static int invoke(const struct subcommand *subcommand, int count, char **words)
     else
         status = subcommand->function(&invocation);
     free(invocation.faults);
+    for (size_t i = 0; i < CHECK_SETTINGS; i++)
+        free(invocation.checking[i]);
     return status;
 }
 

@@ -8,14 +8,6 @@
 #define LIBRARY_NAME "libkmd.so"
 #define PRELOAD_SEPARATORS ": "
 
-static void prepend_to_list(const char *variable, const char *item)
-{
-    const char *rest = setting(variable);
-    char *list = format_text("%s%s%s", item, rest ? ":" : "", rest ? rest : "");
-    setenv(variable, list, 1);
-    free(list);
-}
-
 static bool is_sanitizer(const char *library)
 {
     static const char *const prefixes[] = {"libasan.", "libtsan.", "liblsan.", "libhwasan.",
@@ -50,7 +42,7 @@ static bool set_preload(const char *entry)
     copy_preloads(out, true);
     /* A program that is linked with ASan works behind this library, but must be told so. */
     if (ftell(out) == 0)
-        prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
+        prepend_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", ":");
     fprintf(out, "%s:", entry);
     copy_preloads(out, false);
     fclose(out);
@@ -72,7 +64,7 @@ static bool preload_from(char *library)
 
     /* LD_PRELOAD cannot hold a space, but the search path can. */
     *strrchr(library, '/') = '\0';
-    prepend_to_list("LD_LIBRARY_PATH", library);
+    prepend_to_list("LD_LIBRARY_PATH", library, ":");
     return set_preload(LIBRARY_NAME);
 }
 

@@ -10,16 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Each process of the command reads the variable anew, wherever it is by then. */
-static void set_absolute_path(const char *variable, const char *path)
-{
-    char *directory = path[0] == '/' ? NULL : get_current_dir_name();
-    char *absolute = format_text("%s%s%s", directory ? directory : "", directory ? "/" : "", path);
-    setenv(variable, absolute, 1);
-    free(absolute);
-    free(directory);
-}
-
 static bool is_builtin(const char *name)
 {
     for (unsigned i = 0; profile_builtin_name(i); i++) {
@@ -100,7 +90,8 @@ int command_run(const struct invocation *invocation)
         prepare_machine(invocation) &&
         prepare_choice("--kernels", invocation->kernels, "KMD_KERNELS", "run", "skip") &&
         prepare_choice("--arithmetic", invocation->arithmetic, "KMD_ARITHMETIC", "fast", "exact") &&
-        prepare_faults(invocation->faults) && prepare_trace(invocation->trace) && preload_library();
+        prepare_faults(invocation->faults) && prepare_trace(invocation->trace) &&
+        prepare_checking(invocation) && preload_library();
     if (!is_ready)
         return EXIT_NOT_STARTED;
 

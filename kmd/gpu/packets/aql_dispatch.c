@@ -81,6 +81,7 @@ bool aql_dispatch(struct queue *queue, const struct aql_packet *packet, uint64_t
         .pgm_rsrc3 = kernel.pgm_rsrc3,
         .wave32 = kernel.code_properties & KERNEL_WAVE32 && gfx_major(queue->vm->gpu) >= 10,
         .lds_size = dispatch->group_segment_size,
+        .private_size = dispatch->private_segment_size,
     };
     for (unsigned axis = 0; axis < 3; axis++) {
         launch.workgroup_size[axis] = axis < dimensions ? dispatch->workgroup_size[axis] : 1;

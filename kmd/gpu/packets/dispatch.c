@@ -1,9 +1,14 @@
 #include "kmd/gpu/packets/dispatch.h"
 
 #include "kmd/base/log.h"
+#include "kmd/base/random.h"
 #include "kmd/base/util.h"
+#include "kmd/base/wait.h"
 #include "kmd/gpu/packets/kernel_name.h"
 #include "kmd/gpu/queue/preemption.h"
+#include "kmd/observe/checker.h"
+#include "kmd/observe/report/code_objects.h"
+#include "kmd/observe/stops.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -67,6 +72,7 @@ static struct label label_of(struct queue *queue, const struct shader_launch *la
 static bool report_failure(struct queue *queue, const struct shader_launch *launch,
                            const struct shader_result *result, const char *kernel)
 {
+    uint64_t watchdog = queue->scheduler->settings->checking.watchdog;
     char location[sizeof(struct label) + sizeof result->detail + 64];
     int64_t offset = (int64_t)(result->pc - launch->entry);
     snprintf(location, sizeof location, "%s%c%#lx (address %#lx): %s", kernel,
@@ -89,6 +95,9 @@ static bool report_failure(struct queue *queue, const struct shader_launch *laun
                           result->detail);
     case SHADER_OUT_OF_HOST_MEMORY:
         return queue_fail(queue, QUEUE_WAVE_ABORT, "out of host memory in %s", kernel);
+    case SHADER_STOPPED:
+        return queue_fail(queue, QUEUE_WAVE_ABORT, "%s has run past the watchdog's %lu.%03lu s",
+                          kernel, watchdog / SECOND, watchdog % SECOND / MILLISECOND);
     default:
         return false;
     }
@@ -117,19 +126,90 @@ static void warn_of_skipping(void)
                    "computed");
 }
 
-/* The result is SHADER_STOPPED only if the queue is destroyed first. */
-static void run_to_end(struct queue *queue, const struct shader_launch *launch,
-                       struct shader_result *result)
+/* One dispatch on its way through the shader core. */
+struct run {
+    struct queue *queue;
+    struct shader_launch *launch;
+    uint64_t kernel_object;
+    struct label label; /* empty until it is needed, as finding it takes a search */
+    struct kernel_identity kernel;
+    struct shader_dispatch *dispatch;
+    struct shader_result result;
+};
+
+static const char *name_of(struct run *run)
 {
-    struct shader_dispatch *dispatch = shader_dispatch_create(queue->vm->core, launch);
-    if (!dispatch) {
-        result->status = SHADER_OUT_OF_HOST_MEMORY;
+    if (!run->label.text[0])
+        run->label = label_of(run->queue, run->launch, run->kernel_object);
+    return run->label.text;
+}
+
+static bool is_overdue(const struct shader_launch *launch)
+{
+    return launch->deadline && monotonic_now() >= launch->deadline;
+}
+
+/* False if memory is short. */
+static bool begin_checks(struct run *run)
+{
+    struct queue *queue = run->queue;
+    const struct check_options *options = &queue->scheduler->settings->checking;
+    if (!options->checks && !options->shuffles && !options->watchdog)
+        return true;
+    enum kernel_owner owner = !run->kernel_object                             ? KERNEL_OF_PM4
+                              : belongs_to_runtime(queue, run->kernel_object) ? KERNEL_OF_RUNTIME
+                                                                              : KERNEL_OF_PROGRAM;
+    /* A runtime's kernels vary from run to run, and some wait for the host. */
+    if (owner != KERNEL_OF_RUNTIME) {
+        uint64_t state = options->seed ^ queue->shuffled_dispatches++ << 32;
+        run->launch->shuffle_seed = next_random(&state);
+        run->launch->deadline = options->watchdog ? monotonic_now() + options->watchdog : 0;
+    }
+    name_of(run);
+    return checker_begin_dispatch(run->launch, &run->kernel, owner,
+                                  queue->vm->gpu->info->gfx_target_version);
+}
+
+/* The result is SHADER_STOPPED only if the dispatch is overdue, or the queue is destroyed first. */
+static void run_to_end(struct run *run)
+{
+    if (!begin_checks(run) ||
+        !(run->dispatch = shader_dispatch_create(run->queue->vm->core, run->launch))) {
+        run->result.status = SHADER_OUT_OF_HOST_MEMORY;
         return;
     }
     do {
-        shader_dispatch_run(dispatch, result);
-    } while (result->status == SHADER_STOPPED && queue_may_continue(queue));
-    shader_dispatch_destroy(dispatch);
+        shader_dispatch_run(run->dispatch, &run->result);
+    } while (run->result.status == SHADER_STOPPED && !is_overdue(run->launch) &&
+             queue_may_continue(run->queue));
+}
+
+__attribute__((noinline)) static void stop_queue(struct run *run)
+{
+    enum shader_status status = run->result.status;
+    if (status == SHADER_STOPPED && (!is_overdue(run->launch) || run->queue->is_being_destroyed))
+        return;
+    struct stop_report report;
+    if (status == SHADER_STOPPED)
+        describe_timeout(&report, &run->kernel, run->dispatch);
+    else if (status < SHADER_BAD_LAUNCH)
+        describe_failure(&report, &run->kernel, run->dispatch, &run->result);
+    run->queue->stop_report = status < SHADER_BAD_LAUNCH ? &report : NULL;
+    report_failure(run->queue, run->launch, &run->result, name_of(run));
+    run->queue->stop_report = NULL;
+}
+
+static void trace_end(struct run *run, bool is_skipped)
+{
+    const uint64_t *grid = run->launch->grid_size;
+    const uint32_t *workgroup = run->launch->workgroup_size;
+    queue_trace(run->queue,
+                "dispatch %s grid=%lux%lux%lu workgroup=%ux%ux%u instructions=%lu -> %s",
+                name_of(run), grid[0], grid[1], grid[2], workgroup[0], workgroup[1], workgroup[2],
+                run->result.wave_instructions,
+                is_skipped                          ? "skipped"
+                : run->result.status == SHADER_DONE ? "done"
+                                                    : "failed");
 }
 
 bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t kernel_object)
@@ -148,24 +228,25 @@ bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t ke
     launch->interrupt = raise_event;
     launch->context = queue;
 
+    struct run run = {queue, launch, kernel_object, .result.status = SHADER_DONE};
+    run.kernel = (struct kernel_identity){queue->vm->core, run.label.text, launch->entry};
+    if (trace_enabled()) {
+        trace_new_code_objects();
+        queue_trace(queue, "start %s", name_of(&run));
+    }
     const uint64_t *grid = launch->grid_size;
-    struct shader_result result = {.status = SHADER_DONE};
     bool skips = settings_apply && settings->skip_kernels;
     if (skips)
         warn_of_skipping();
     else if (grid[0] && grid[1] && grid[2])
-        run_to_end(queue, launch, &result);
+        run_to_end(&run);
 
-    if (trace_enabled()) {
-        const uint32_t *workgroup = launch->workgroup_size;
-        queue->interrupts->traced_dispatch(queue);
-        queue_trace(queue, "dispatch %s grid=%lux%lux%lu workgroup=%ux%ux%u instructions=%lu -> %s",
-                    label_of(queue, launch, kernel_object).text, grid[0], grid[1], grid[2],
-                    workgroup[0], workgroup[1], workgroup[2], result.wave_instructions,
-                    skips                          ? "skipped"
-                    : result.status == SHADER_DONE ? "done"
-                                                   : "failed");
-    }
-    return result.status == SHADER_DONE ||
-           report_failure(queue, launch, &result, label_of(queue, launch, kernel_object).text);
+    if (trace_enabled())
+        trace_end(&run, skips);
+    if (run.result.status != SHADER_DONE)
+        stop_queue(&run);
+    if (run.dispatch)
+        shader_dispatch_destroy(run.dispatch);
+    checker_end_dispatch(launch);
+    return run.result.status == SHADER_DONE;
 }

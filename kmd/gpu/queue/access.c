@@ -3,6 +3,7 @@
 #include "kmd/base/host_fault.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
+#include "kmd/observe/check/transfers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +65,11 @@ static bool touch(struct queue *queue, void (*run)(void *), void *context,
     return queue_memory_fault(queue, address, extent->access, NULL);
 }
 
+static bool checks_init(const struct queue *queue)
+{
+    return queue->scheduler->settings->checking.checks >> CHECK_INIT & 1;
+}
+
 struct move {
     void *to;
     const void *from;
@@ -91,6 +97,8 @@ bool queue_read(struct queue *queue, uint64_t address, void *data, size_t size)
 bool queue_write(struct queue *queue, uint64_t address, const void *data, size_t size)
 {
     struct extent to;
+    if (checks_init(queue))
+        check_write(address, size);
     for (uint64_t done = 0; done < size; done += to.size) {
         if (!translate(queue, address + done, size - done, MEMORY_WRITE, &to) ||
             !touch(queue, move_bytes,
@@ -103,6 +111,8 @@ bool queue_write(struct queue *queue, uint64_t address, const void *data, size_t
 bool queue_copy(struct queue *queue, uint64_t to, uint64_t from, uint64_t size)
 {
     struct extent source, target;
+    if (checks_init(queue))
+        check_copy(to, from, size);
     for (uint64_t done = 0; done < size; done += target.size) {
         if (!queue_may_continue(queue) ||
             !translate(queue, from + done, size - done, MEMORY_READ, &source) ||
@@ -147,6 +157,8 @@ bool queue_fill(struct queue *queue, uint64_t address, uint32_t pattern, uint64_
     for (size_t i = 0; i < ARRAY_SIZE(words); i++)
         words[i] = pattern;
 
+    if (checks_init(queue))
+        check_write(address, size);
     struct fill fill;
     for (uint64_t done = 0; done < size; done += fill.target.size) {
         fill.block = (uint8_t *)words + done % sizeof pattern;
@@ -167,6 +179,8 @@ struct word {
 static bool touch_word(struct queue *queue, uint64_t address, unsigned size,
                        enum memory_access access, void (*run)(void *), struct word *word)
 {
+    if (access == MEMORY_WRITE && checks_init(queue))
+        check_write(address & -(uint64_t)size, size);
     return translate(queue, address & -(uint64_t)size, size, access, &word->extent) &&
            touch(queue, run, word, &word->extent, NULL);
 }

@@ -4,6 +4,7 @@
 #include "kmd/base/util.h"
 #include "kmd/gpu/queue/access.h"
 #include "kmd/gpu/queue/preemption.h"
+#include "kmd/observe/stops.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -62,6 +63,8 @@ static void report(const struct queue *queue, const char *message)
     uint32_t version = queue->vm->gpu->info->gfx_target_version;
     log_error("gfx%u%x%x %s queue %u stopped: %s", version / 10000, version / 100 % 100,
               version % 100, queue->processor->name, queue->id, message);
+    if (queue->stop_report)
+        print_stop_report(queue->stop_report, message);
     queue_trace(queue, "stopped: %s", message);
 }
 

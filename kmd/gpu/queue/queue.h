@@ -46,8 +46,6 @@ struct queue_interrupts {
     bool (*exception)(struct queue *queue, enum queue_error error);
     void (*memory_fault)(struct queue *queue, struct vm_fault fault);
     void (*reset)(struct queue *queue);
-    /* No interrupt: lets the driver trace what was loaded before the dispatch that uses it. */
-    void (*traced_dispatch)(struct queue *queue);
 };
 
 #define COMPUTE_REGISTER_COUNT 0x400
@@ -75,6 +73,8 @@ struct queue {
     uint32_t registers[COMPUTE_REGISTER_COUNT];
     uint64_t atomic_result; /* of the last PM4 ATOMIC_MEM */
     bool stuck_in_packet;   /* hardware could not preempt it, and would have to reset it */
+    uint64_t shuffled_dispatches;
+    const struct stop_report *stop_report; /* for the line that says why it stops; or NULL */
 
     /* The scheduler's. */
     struct scheduler *scheduler;

@@ -6,6 +6,7 @@
 #include "kmd/base/util.h"
 #include "kmd/base/wait.h"
 #include "kmd/gpu/queue/preemption.h"
+#include "kmd/observe/checker.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -202,6 +203,8 @@ static int start_core(struct scheduler *scheduler, struct vm *vm)
             .pool = scheduler->pool,
             .compile_after = scheduler->settings->compile_after,
             .max_width = scheduler->settings->max_width,
+            .observer = checker_observer(),
+            .shuffles = scheduler->settings->checking.shuffles,
             .exact_arithmetic = scheduler->settings->exact_arithmetic,
         });
     }

@@ -1,11 +1,14 @@
 #include "kmd/shader/exec/core.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kmd/shader/exec/engine.h"
 #include "kmd/shader/jit/jit.h"
+#include "kmd/shader/steps/fetch.h"
 #include "kmd/shader/steps/lanes/lanes.h"
+#include "kmd/shader/steps/observer.h"
 
 /* Compiling a block takes about as long as running its steps this often. */
 #define DEFAULT_COMPILE_AFTER 200
@@ -52,12 +55,13 @@ static struct shared_code *create_code(const struct shader_core *core, uint64_t 
     uint32_t hot_after = config->compile_after ? config->compile_after : DEFAULT_COMPILE_AFTER;
     code->generation = generation;
     code->users = 1; /* the core */
-    code->jit = config->observer ? NULL : jit_create(core->width, hot_after);
+    code->jit = config->observer || config->shuffles ? NULL : jit_create(core->width, hot_after);
     code->cache = code_cache_create(&(struct code_cache_config){
         .isa = core->device.isa,
         .width = core->width,
         .exact_arithmetic = config->exact_arithmetic,
         .observer = config->observer,
+        .shuffles = config->shuffles,
         .when_hot = code->jit ? jit_enter_block : NULL,
         .hot_after = hot_after,
     });
@@ -136,8 +140,22 @@ void core_return_engine(struct shader_core *core, struct engine *engine)
     pthread_mutex_unlock(&core->lock);
 }
 
-static void destroy_workgroup(struct workgroup *workgroup)
+void shader_describe_instruction(struct shader_core *core, uint64_t pc, char *text, size_t size)
 {
+    struct shader_result result = {.pc = pc};
+    struct engine *engine = core_take_engine(core);
+    if (engine) {
+        span_cache_clear(&engine->spans);
+        describe_instruction(core->device.isa, &engine->spans, &result);
+        core_return_engine(core, engine);
+    }
+    snprintf(text, size, "%s", result.detail);
+}
+
+static void destroy_workgroup(struct shader_core *core, struct workgroup *workgroup)
+{
+    if (workgroup->observer_state)
+        core->config.observer->free_workgroup_state(workgroup->observer_state);
     free(workgroup->lds);
     free(workgroup);
 }
@@ -165,7 +183,7 @@ struct workgroup *core_take_workgroup(struct shader_core *core, uint32_t lds_siz
         memset(workgroup, 0, sizeof(*workgroup));
     if (!workgroup || reserve_lds(workgroup, lds_size))
         return workgroup;
-    destroy_workgroup(workgroup);
+    destroy_workgroup(core, workgroup);
     return NULL;
 }
 
@@ -180,7 +198,7 @@ void core_return_workgroups(struct shader_core *core, struct workgroup *list)
                 wave_destroy(workgroup->waves[i]);
         workgroup->started_waves = 0;
         if (core->spare_workgroup_count == KEPT_WORKGROUPS) {
-            destroy_workgroup(workgroup);
+            destroy_workgroup(core, workgroup);
             continue;
         }
         workgroup->next = core->spare_workgroups;
@@ -197,7 +215,7 @@ void shader_core_destroy(struct shader_core *core)
     while (core->idle_engines)
         engine_destroy(core_take_engine(core));
     while (core->spare_workgroups)
-        destroy_workgroup(core_take_workgroup(core, 0));
+        destroy_workgroup(core, core_take_workgroup(core, 0));
     release_code(core->code);
     pthread_mutex_destroy(&core->lock);
     pthread_mutex_destroy(&core->device.gws_lock);

@@ -17,6 +17,8 @@ bool dispatch_claim(struct shader_dispatch *dispatch, struct workgroup *workgrou
     uint64_t first = atomic_fetch_add(&dispatch->next_workgroup, dispatch->batch);
     if (first >= grid->workgroup_count)
         return false;
+    if (unlikely(dispatch->core->config.shuffles))
+        first = shuffled_workgroup(&dispatch->shuffle, grid, first);
     workgroup->batch_end = min_u64(first + dispatch->batch, grid->workgroup_count);
     place_workgroup(workgroup, grid, &dispatch->launch, first);
     return true;

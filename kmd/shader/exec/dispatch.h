@@ -6,7 +6,7 @@
 #pragma once
 
 #include "kmd/shader/exec/core.h"
-#include "kmd/shader/exec/grid.h"
+#include "kmd/shader/exec/shuffle.h"
 
 struct shader_dispatch { /* NOLINT(clang-analyzer-optin.performance.Padding): see next_workgroup */
     struct shader_core *core;
@@ -29,6 +29,8 @@ struct shader_dispatch { /* NOLINT(clang-analyzer-optin.performance.Padding): se
     uint32_t used_slots;
     unsigned awake_threads;
     bool has_napped; /* any thread, ever */
+
+    struct shuffle shuffle; /* only one thread runs a dispatch that uses it */
 };
 
 /* Makes all threads leave. The first failure is the one reported, and outranks SHADER_STOPPED. */

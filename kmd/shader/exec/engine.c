@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kmd/shader/jit/jit.h"
+#include "kmd/shader/steps/observer.h"
 
 enum {
     KEPT_WAVES = 2 * MAX_WORKGROUP_WAVES
@@ -171,6 +172,16 @@ static void chain_if_compiled(struct start_plan *plan, unsigned wave_count)
     plan->is_chained = true;
 }
 
+static struct wave *show_to_observer(struct shader_dispatch *dispatch, struct wave *wave)
+{
+    struct shader_observer *observer = dispatch->core->config.observer;
+    wave->observer_state = NULL;
+    if (!observer->begin_wave || observer->begin_wave(observer, wave))
+        return wave;
+    dispatch_stop(dispatch, &(struct shader_result){.status = SHADER_OUT_OF_HOST_MEMORY});
+    return NULL;
+}
+
 struct wave *engine_start_wave(struct engine *engine, struct workgroup *workgroup)
 {
     struct shader_dispatch *dispatch = engine->dispatch;
@@ -202,9 +213,9 @@ struct wave *engine_start_wave(struct engine *engine, struct workgroup *workgrou
     wave->resume = planned->block->steps;
     wave->awaited_phase = NULL;
     wave->barrier_phase = barrier_phase(workgroup) - 1;
-    wave->is_queued = wave->is_past_horizon = wave->was_observed = false;
+    wave->is_queued = wave->is_past_horizon = wave->is_polling = false;
     wave->fuel = TIME_SLICE;
     wave->fingerprints[0] = wave->fingerprints[1] = 0;
     workgroup->waves[workgroup->started_waves++] = wave;
-    return wave;
+    return unlikely(dispatch->core->config.observer) ? show_to_observer(dispatch, wave) : wave;
 }

@@ -59,5 +59,8 @@ enum progress {
 /* Runs a workgroup until it ends or one of its waves has used its time slice. */
 enum progress engine_run_workgroup(struct engine *engine, struct workgroup *workgroup);
 
+/* When waves are shuffled: gives one wave of the workgroup a turn. */
+enum progress engine_run_random_wave(struct engine *engine, struct workgroup *workgroup);
+
 /* Fails the wave that was running when the host's pages went from under it. */
 void engine_report_host_fault(struct engine *engine, const struct host_fault *fault);

@@ -62,11 +62,10 @@ bool measure_grid(struct grid *grid, const struct shader_launch *launch, const s
                   uint32_t compute_units, struct shader_result *failure)
 {
     uint32_t lds_limit = (isa->traits & TRAIT_LARGE_LDS ? 160 : 64) * KIB;
-    unsigned vgpr_granule = launch->wave32 || isa->traits & TRAIT_AGPR_OPERANDS ? 8 : 4;
     *grid = (struct grid){
         .lanes = launch->wave32 ? HALF_LANES : MAX_LANES,
         .mode = initial_mode(isa, launch->pgm_rsrc1),
-        .vgpr_count = (bits(launch->pgm_rsrc1, 5, 0) + 1) * vgpr_granule,
+        .vgpr_count = declared_vgprs(launch, isa),
         .lds_size = (uint32_t)round_up(launch->lds_size, LDS_GRANULE),
         .has_scratch = launch->pgm_rsrc2 & RSRC2_SCRATCH && launch->scratch_waves,
     };

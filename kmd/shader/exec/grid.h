@@ -1,6 +1,7 @@
 /* What the compute registers say of a dispatch's workgroups. */
 #pragma once
 
+#include "kmd/base/util.h"
 #include "kmd/shader/isa/isa.h"
 #include "kmd/shader/wave/workgroup.h"
 
@@ -16,6 +17,13 @@ struct grid {
     bool has_scratch;
     bool has_partial_workgroups;
 };
+
+/* With the AGPRs, where the two share one file. */
+static inline unsigned declared_vgprs(const struct shader_launch *launch, const struct isa *isa)
+{
+    unsigned granule = launch->wave32 || isa->traits & TRAIT_AGPR_OPERANDS ? 8 : 4;
+    return (bits(launch->pgm_rsrc1, 5, 0) + 1) * granule;
+}
 
 /* False, with failure filled in, if the launch asks for what the GPU does not have. */
 bool measure_grid(struct grid *grid, const struct shader_launch *launch, const struct isa *isa,

@@ -22,8 +22,10 @@ static void initialise(struct shader_dispatch *dispatch, struct shader_core *cor
         return;
     /* With scratch, slots may be scarce: no thread may hold work back that it has no slot for. */
     uint64_t share = grid->workgroup_count / pool_thread_count(core->config.pool);
-    dispatch->batch =
-        grid->has_scratch ? 1 : (uint32_t)min_u64(share / BATCHES_PER_THREAD + 1, MAX_BATCH);
+    dispatch->shuffle.random = launch->shuffle_seed;
+    dispatch->batch = grid->has_scratch || core->config.shuffles
+                          ? 1
+                          : (uint32_t)min_u64(share / BATCHES_PER_THREAD + 1, MAX_BATCH);
 }
 
 struct shader_dispatch *shader_dispatch_create(struct shader_core *core,
@@ -110,6 +112,8 @@ void shader_dispatch_visit_waves(struct shader_dispatch *dispatch, shader_wave_v
                 .vectors = row_at(wave, ROW_VGPR),
                 .lds = wave->lds,
                 .lds_size = wave->lds_size,
+                .is_at_barrier = wave_is_blocked(wave),
+                .observer_state = wave->observer_state,
             };
             visit(&view, context);
         }

@@ -32,7 +32,7 @@ struct schedule {
     unsigned resident_count;
     uint64_t finished;      /* workgroups */
     uint64_t last_progress; /* the engine's instruction count */
-    bool has_had_turn;
+    bool has_had_turn, shuffles;
     unsigned idle_rounds;
     uint64_t nap;
 };
@@ -91,6 +91,12 @@ static bool reuse(struct schedule *schedule, struct workgroup *workgroup)
            dispatch_claim(dispatch, workgroup);
 }
 
+static bool is_asked_to_stop(const struct shader_launch *launch)
+{
+    return (launch->stop && atomic_load(launch->stop)) ||
+           (launch->deadline && monotonic_now() >= launch->deadline);
+}
+
 /* Notices what has happened outside. False if the thread is to leave. */
 static bool poll_outside(struct schedule *schedule)
 {
@@ -98,8 +104,7 @@ static bool poll_outside(struct schedule *schedule)
     struct span_cache *spans = &schedule->engine->spans;
     span_cache_refresh(spans);
     /* Not before some work is done, or a dispatch that is often stopped might never end. */
-    if (unlikely(dispatch->launch.stop && atomic_load(dispatch->launch.stop)) &&
-        schedule->has_had_turn)
+    if (unlikely(is_asked_to_stop(&dispatch->launch)) && schedule->has_had_turn)
         dispatch_stop(dispatch, &(struct shader_result){.status = SHADER_STOPPED});
     if (unlikely(atomic_load(&spans->memory->code_generation) != dispatch->code->generation))
         atomic_store(&dispatch->is_stopping, true);
@@ -115,7 +120,9 @@ static enum progress run_round(struct schedule *schedule)
         struct workgroup *workgroup = *link;
         if (!poll_outside(schedule))
             return PROGRESS_WORKING;
-        enum progress progress = engine_run_workgroup(schedule->engine, workgroup);
+        enum progress progress = unlikely(schedule->shuffles)
+                                     ? engine_run_random_wave(schedule->engine, workgroup)
+                                     : engine_run_workgroup(schedule->engine, workgroup);
         schedule->has_had_turn = true;
         best = progress < best ? progress : best;
         if (progress != PROGRESS_FINISHED || reuse(schedule, workgroup)) {
@@ -228,6 +235,9 @@ static void run_rounds(void *context)
 {
     struct schedule *schedule = context;
     while (schedule->resident || admit(schedule)) {
+        while (schedule->shuffles && schedule->resident_count < SHUFFLED_RESIDENTS &&
+               dispatch_unclaimed(schedule->dispatch) && admit(schedule))
+            continue;
         enum progress progress = run_round(schedule);
         if (atomic_load(&schedule->dispatch->is_stopping))
             return;
@@ -249,6 +259,7 @@ void schedule_workgroups(struct shader_dispatch *dispatch, recruiter *recruit, v
     struct schedule schedule = {
         .dispatch = dispatch, .engine = engine, .recruit = recruit, .context = context};
     schedule.resident_end = &schedule.resident;
+    schedule.shuffles = dispatch->core->config.shuffles;
     engine_begin(engine, dispatch);
     count_awake(dispatch);
 

@@ -38,6 +38,8 @@ static void report_failure(struct engine *engine, struct wave *wave)
 {
     if (!wave->failure.detail[0])
         describe_instruction(wave->device->isa, &engine->spans, &wave->failure);
+    if (!wave->failure.has_work_item)
+        wave_blame_lane(wave, first_active_lane(wave));
     dispatch_stop(engine->dispatch, &wave->failure);
 }
 
@@ -73,7 +75,7 @@ static unsigned count_chained_waves(struct workgroup *workgroup, struct wave *wa
     return index;
 }
 
-static void run_wave(struct engine *engine, struct wave *wave)
+ALWAYS_INLINE void run_wave(struct engine *engine, struct wave *wave)
 {
     int64_t fuel = wave->fuel;
     struct step *step = wave->resume;
@@ -98,13 +100,41 @@ static enum progress end_slice(struct engine *engine, struct wave *wave)
                       &(struct shader_result){.status = SHADER_STOPPED, .pc = wave->resume->op.pc});
     bool polls =
         wave->state == WAVE_PREEMPTED && goes_in_circles(wave, engine->dispatch->grid.vgpr_count);
+    wave->is_polling = polls;
     wave->fuel = polls ? WAITING_SLICE : TIME_SLICE;
     return polls || wave->state == WAVE_SLEEPING ? PROGRESS_WAITING : PROGRESS_WORKING;
 }
 
-static bool is_blocked(const struct wave *wave)
+ALWAYS_INLINE void end_wave(struct engine *engine, struct workgroup *workgroup, unsigned index)
 {
-    return wave->awaited_phase && atomic_load(wave->awaited_phase) == wave->phase_on_arrival;
+    engine_retire_wave(engine, workgroup->waves[index]);
+    workgroup->waves[index] = NULL;
+    workgroup->live_waves--;
+    release_barrier_if_full(workgroup);
+}
+
+enum progress engine_run_random_wave(struct engine *engine, struct workgroup *workgroup)
+{
+    struct shader_dispatch *dispatch = engine->dispatch;
+    while (workgroup->started_waves < workgroup->wave_count) {
+        struct wave *wave = engine_start_wave(engine, workgroup);
+        if (!wave)
+            return PROGRESS_WORKING;
+        engine->running = wave;
+        fill_with_garbage(&dispatch->shuffle, wave, &dispatch->grid);
+    }
+    struct wave *wave = choose_wave(&dispatch->shuffle, workgroup);
+    if (!wave)
+        return PROGRESS_WAITING;
+    wave->awaited_phase = NULL;
+    workgroup->horizon = NO_HORIZON;
+    run_wave(engine, wave);
+    if (wave->state == WAVE_READY)
+        return wave->is_polling ? PROGRESS_WAITING : PROGRESS_WORKING;
+    if (wave->state != WAVE_ENDED)
+        return end_slice(engine, wave);
+    end_wave(engine, workgroup, wave->scalar[LAUNCH_WAVE_INDEX]);
+    return workgroup->live_waves ? PROGRESS_WORKING : PROGRESS_FINISHED;
 }
 
 enum progress engine_run_workgroup(struct engine *engine, struct workgroup *workgroup)
@@ -117,17 +147,14 @@ enum progress engine_run_workgroup(struct engine *engine, struct workgroup *work
             if (i == workgroup->started_waves && !engine_start_wave(engine, workgroup))
                 return PROGRESS_WORKING;
             struct wave *wave = workgroup->waves[i];
-            if (!wave || is_blocked(wave))
+            if (!wave || wave_is_blocked(wave))
                 continue;
             wave->awaited_phase = NULL;
             run_wave(engine, wave);
             i = count_chained_waves(workgroup, wave, i);
             ran = true;
             if (wave->state == WAVE_ENDED) {
-                engine_retire_wave(engine, wave);
-                workgroup->waves[i] = NULL;
-                workgroup->live_waves--;
-                release_barrier_if_full(workgroup);
+                end_wave(engine, workgroup, i);
             } else if (wave->state != WAVE_READY) {
                 enum progress progress = end_slice(engine, wave);
                 working |= progress == PROGRESS_WORKING;

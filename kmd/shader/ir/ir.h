@@ -194,6 +194,9 @@ struct ir_op {
     uint64_t pc;
     uint16_t count; /* instructions from the start of the block, up to and including this one */
     uint8_t kind;   /* enum ir_kind */
+    /* A bit for each enum counter that its instruction adds to. Its results are then due only once
+     * the wave has waited. Before GFX10 a store counts as a load. */
+    uint8_t counters;
     struct operand mask; /* the lanes that it works on */
     union {
         struct {
@@ -231,6 +234,7 @@ struct ir_op {
             uint64_t target;
             uint32_t mode;
             bool if_zero;
+            bool is_call;
         } jump;
         uint32_t trap_id;
     };
@@ -241,6 +245,11 @@ struct ir_op {
 static inline bool ends_block(const struct ir_op *op)
 {
     return op->kind > IR_BRANCH;
+}
+
+static inline bool is_access(const struct ir_op *op)
+{
+    return op->kind >= IR_ACCESS && op->kind <= IR_SCALAR_ACCESS;
 }
 
 static inline bool has_table(const struct ir_op *op)

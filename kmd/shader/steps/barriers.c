@@ -31,7 +31,7 @@ static uint32_t count_on_release(const struct gws_resource *resource, enum globa
     case GWS_RELEASE_MANY:
         return resource->count + operand;
     case GWS_RELEASE_ALL:
-        return resource->count > resource->queued ? resource->count : resource->queued;
+        return max_u64(resource->count, resource->queued);
     default:
         return operand;
     }
@@ -65,4 +65,9 @@ struct step *run_global_sync(struct wave *wave, struct step *step)
 struct step *run_sleep(struct wave *wave, struct step *step)
 {
     return pause_wave(wave, WAVE_SLEEPING, step + 1);
+}
+
+struct step *run_shuffle_point(struct wave *wave, struct step *step)
+{
+    return wave->accesses_left-- ? next_step(wave, step) : pause_wave(wave, WAVE_READY, step + 1);
 }

@@ -33,7 +33,8 @@ struct code_cache *code_cache_create(const struct code_cache_config *config)
     cache->config = *config;
     cache->translator = translator;
     translator->exact_arithmetic = config->exact_arithmetic;
-    cache->lowering = (struct lowering){.width = config->width, .observer = config->observer};
+    cache->lowering = (struct lowering){
+        .width = config->width, .observer = config->observer, .shuffles = config->shuffles};
     pthread_mutex_init(&cache->lock, NULL);
     return cache;
 }

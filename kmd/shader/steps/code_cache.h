@@ -26,6 +26,7 @@ struct code_cache_config {
     enum lane_width width;
     bool exact_arithmetic;
     struct shader_observer *observer;
+    bool shuffles;
     /* Runs in the place of a block's first step, from its hot_after-th run on. It may be NULL. */
     step_function *when_hot;
     uint32_t hot_after;

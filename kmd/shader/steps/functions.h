@@ -13,4 +13,11 @@ step_function run_convert_scaled;
 step_function run_atomic, run_typed_access, run_image_access;
 step_function run_fence, run_set_rounding, run_read_clock, run_interrupt, run_invalidate_code;
 step_function run_barrier_signal, run_barrier_wait, run_global_sync;
-step_function run_sleep, run_branch, run_jump, run_jump_indirect, run_trap, run_end;
+step_function run_sleep, run_shuffle_point, run_branch, run_jump, run_jump_indirect, run_trap,
+    run_end;
+
+/* The bytes that each lane of an IR_TYPED_ACCESS moves. */
+unsigned typed_element_size(const struct wave *wave, const struct ir_op *op);
+
+/* Returns how many bytes of an IR_SCALAR_ACCESS are in range. */
+uint32_t find_scalar_address(const struct wave *wave, const struct ir_op *op, uint64_t *address);

@@ -156,9 +156,12 @@ struct step *transfer_lanes(struct wave *wave, struct step *step, uint64_t lanes
     struct stack stack;
     if (open_stack(wave, step, &buffer, (unsigned)__builtin_ctzll(lanes), &stack))
         lanes = transfer_stack(wave, step, &stack, lanes);
-    FOR_EACH_LANE_IN (lane, lanes)
-        if (!transfer_lane(wave, step, &buffer, (unsigned)lane))
+    FOR_EACH_LANE_IN (lane, lanes) {
+        if (!transfer_lane(wave, step, &buffer, (unsigned)lane)) {
+            wave_blame_lane(wave, (unsigned)lane);
             return NULL;
+        }
+    }
     return next_step(wave, step);
 }
 
@@ -205,8 +208,10 @@ ALWAYS_INLINE bool update_lanes(struct wave *wave, struct step *step, uint64_t l
         } else if (location.kind != LOCATION_NOWHERE) {
             void *memory = served ? window.host + offset
                                   : atomic_address(wave, step->site, location.address, size);
-            if (!memory)
+            if (!memory) {
+                wave_blame_lane(wave, (unsigned)lane);
                 return false;
+            }
             old = atomic_update(access, memory, data, second);
         }
         result[lane] = (uint32_t)old;

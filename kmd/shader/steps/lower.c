@@ -4,11 +4,6 @@
 #include "kmd/shader/steps/lanes/lanes.h"
 #include "kmd/shader/steps/observer.h"
 
-static bool is_access(const struct ir_op *op)
-{
-    return op->kind >= IR_ACCESS && op->kind <= IR_SCALAR_ACCESS;
-}
-
 /* A workgroup's waves share a thread, so only wider scopes need the host's help. */
 static bool needs_host_fence(const struct ir_op *op)
 {
@@ -76,17 +71,6 @@ static step_function *function_of(const struct ir_op *op, enum lane_width width,
     return NULL;
 }
 
-static struct step *notify_observer(struct wave *wave, struct step *step)
-{
-    size_t count = 1;
-    while (!ends_block(&step[count].op) && in_same_instruction(&step->op, &step[count + 1].op))
-        count++;
-    struct shader_observer *observer = step->owner;
-    wave->was_observed =
-        !wave->was_observed && !observer->before_instruction(observer, wave, step + 1, count);
-    return wave->was_observed ? pause_wave(wave, WAVE_STOPPED, step) : next_step(wave, step);
-}
-
 struct output {
     struct step *steps; /* or NULL */
     size_t count;
@@ -101,6 +85,17 @@ static struct step *add_step(struct output *out, step_function *run, struct ir_o
     return step;
 }
 
+/* Returns whether the observer wants one. */
+static bool add_hook(struct output *out, struct shader_observer *observer, const struct ir_op *op,
+                     struct op_position position)
+{
+    struct step hook = {.op = {.pc = op->pc, .count = op->count, .kind = IR_NOTHING}};
+    hook.run = observer->choose_hook(observer, op, position, hook_notes(&hook));
+    if (hook.run)
+        add_step(out, hook.run, hook.op)->owner = observer;
+    return hook.run != NULL;
+}
+
 size_t lower_to_steps(struct lowering *lowering, const struct ir_op *ops, size_t count,
                       unsigned lanes, struct step *steps)
 {
@@ -108,16 +103,19 @@ size_t lower_to_steps(struct lowering *lowering, const struct ir_op *ops, size_t
     for (size_t i = 0; i < count; i++) {
         const struct ir_op *op = &ops[i];
         struct ir_op added = {.pc = op->pc, .count = op->count, .kind = IR_NOTHING};
-        if (lowering->observer && op->count != (i ? op[-1].count : 0))
-            add_step(&out, notify_observer, added)->owner = lowering->observer;
-
-        step_function *run = function_of(op, lowering->width, lanes);
+        struct op_position position = {ops, op->count != (i ? op[-1].count : 0),
+                                       i + 1 == count || !in_same_instruction(op, op + 1)};
+        if (lowering->shuffles && position.is_first && op->counters)
+            add_step(&out, run_shuffle_point, added);
         if (needs_host_fence(op)) {
             added.kind = IR_FENCE;
             added.scope = SCOPE_SYSTEM;
             add_step(&out, run_fence, added);
         }
-        if (!run && !lowering->observer)
+
+        bool has_hook = lowering->observer && add_hook(&out, lowering->observer, op, position);
+        step_function *run = function_of(op, lowering->width, lanes);
+        if (!run && !has_hook)
             continue;
         struct step *step = add_step(&out, run ? run : next_step, *op);
         if (steps && is_access(op))

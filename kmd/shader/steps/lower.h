@@ -6,6 +6,7 @@
 struct lowering {
     enum lane_width width;
     struct shader_observer *observer; /* or NULL */
+    bool shuffles;                    /* a wave may lose its turn before any memory instruction */
     unsigned next_site;
 };
 

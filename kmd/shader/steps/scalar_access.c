@@ -11,8 +11,7 @@ static uint64_t offset_of(const struct wave *wave, const struct ir_op *op)
     return scalar_source_word(wave, op, ACCESS_SCALAR_OFFSET) + (uint64_t)op->access.offset;
 }
 
-/* Returns how many of the access's bytes are in range. */
-static uint32_t find_address(const struct wave *wave, const struct ir_op *op, uint64_t *address)
+uint32_t find_scalar_address(const struct wave *wave, const struct ir_op *op, uint64_t *address)
 {
     const struct access *access = &op->access;
     const uint32_t *base = &wave->scalar[op->src[ACCESS_BASE].index];
@@ -48,7 +47,7 @@ static bool access_memory(struct wave *wave, const struct step *step)
     const struct ir_op *op = &step->op;
     const struct access *access = &op->access;
     uint64_t address;
-    uint32_t size = find_address(wave, op, &address), words[16] = {0};
+    uint32_t size = find_scalar_address(wave, op, &address), words[16] = {0};
     wave->pc = op->pc;
     if (access->transfer == TRANSFER_STORE)
         return copy_memory(wave, step->site, address, &wave->scalar[op->src[ACCESS_DATA].index],

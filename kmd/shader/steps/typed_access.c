@@ -15,6 +15,11 @@ static struct element_type type_of(const struct wave *wave, const struct ir_op *
     return element_type_of(isa, format, plain_selects(format));
 }
 
+unsigned typed_element_size(const struct wave *wave, const struct ir_op *op)
+{
+    return type_of(wave, op).size;
+}
+
 /* An element is in range as a whole, or not at all. One of no format is never in range. */
 static bool copy_element(struct wave *wave, struct step *step, const struct buffer_view *buffer,
                          unsigned lane, unsigned size, uint32_t item[4])

@@ -37,7 +37,7 @@ static void branch(struct translator *t, unsigned is_call)
 {
     if (is_call)
         save_return_address(t, 0);
-    emit_jump(t, branch_target(t));
+    emit_jump(t, branch_target(t))->jump.is_call = is_call;
 }
 
 static void set_pc(struct translator *t, unsigned is_call)
@@ -49,6 +49,7 @@ static void set_pc(struct translator *t, unsigned is_call)
     struct ir_op *op = emit(t, IR_JUMP_INDIRECT);
     op->src[0] = target;
     op->src[1] = constant(t->mode);
+    op->jump.is_call = is_call;
 }
 
 static void emit_alone(struct translator *t, unsigned kind)

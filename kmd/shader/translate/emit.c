@@ -44,11 +44,12 @@ struct ir_op *emit_with_table(struct translator *t, enum ir_kind kind, const voi
     return op;
 }
 
-void emit_jump(struct translator *t, uint64_t target)
+struct ir_op *emit_jump(struct translator *t, uint64_t target)
 {
     struct ir_op *op = emit(t, IR_JUMP);
     op->jump.target = target;
     op->jump.mode = t->mode;
+    return op;
 }
 
 struct ir_op *emit_scalar(struct translator *t, enum scalar_operation operation, unsigned dst,

@@ -25,3 +25,6 @@ bool translate_typed_buffer(struct translator *t);
 bool translate_image(struct translator *t);
 bool translate_special_transfer(struct translator *t);
 bool translate_data_share(struct translator *t);
+
+/* Tells the operations of the instruction just translated which counters it adds to. */
+void assign_counters(struct translator *t, unsigned first_op);

@@ -88,6 +88,46 @@ static const struct special_row rows[] = {
     {"buffer_inv global_inv global_wb global_wbinv", fence, SCOPE_IN_ENCODING},
 };
 
+static unsigned vector_memory_counters(const struct translator *t, const struct ir_op *op)
+{
+    unsigned stores = t->isa->generation == 9 ? COUNTERS(LOAD) : COUNTERS(STORE);
+    while (op < t->ops + t->op_count - 1 && !is_access(op))
+        op++;
+    if (!is_access(op))
+        return COUNTERS(LOAD) | stores;
+    bool gives_nothing = !op->dst.words || op->dst.index == ROW_SINK;
+    return gives_nothing ? stores : COUNTERS(LOAD);
+}
+
+static unsigned counters_of(const struct translator *t, const struct ir_op *first)
+{
+    switch (t->instruction->format) {
+    case FORMAT_SMEM:
+        return COUNTERS(SCALAR);
+    case FORMAT_DS:
+        return COUNTERS(LDS);
+    case FORMAT_SAMPLE:
+        return COUNTERS(SAMPLE);
+    case FORMAT_FLAT:
+        return COUNTERS(LDS) | vector_memory_counters(t, first);
+    case FORMAT_GLOBAL:
+    case FORMAT_SCRATCH:
+    case FORMAT_MUBUF:
+    case FORMAT_MTBUF:
+    case FORMAT_IMAGE:
+        return vector_memory_counters(t, first);
+    default:
+        return 0;
+    }
+}
+
+void assign_counters(struct translator *t, unsigned first_op)
+{
+    unsigned counters = counters_of(t, &t->ops[first_op]);
+    for (unsigned i = first_op; i < t->op_count; i++)
+        t->ops[i].counters = (uint8_t)counters;
+}
+
 bool translate_ordering(struct translator *t)
 {
     return TRANSLATE_SPECIAL(t, rows);

@@ -102,6 +102,7 @@ bool translate_instruction(struct translator *t, const struct instruction *instr
     }
     if (t->op_count == first_op)
         emit(t, IR_NOTHING);
+    assign_counters(t, first_op);
     t->pc += instruction->size;
     return true;
 }

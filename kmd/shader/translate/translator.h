@@ -153,7 +153,7 @@ struct ir_op *emit_with_table(struct translator *t, enum ir_kind kind, const voi
                               size_t size);
 
 /* Ends the block with a jump. */
-void emit_jump(struct translator *t, uint64_t target);
+struct ir_op *emit_jump(struct translator *t, uint64_t target);
 
 /* Writes operation(a, b) to the scalar file. It leaves SCC alone, unless the caller adds flags. */
 struct ir_op *emit_scalar(struct translator *t, enum scalar_operation operation, unsigned dst,

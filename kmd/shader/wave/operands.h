@@ -55,6 +55,13 @@ ALWAYS_INLINE uint64_t active_lanes(const struct wave *wave, const struct ir_op 
                                     : wave->scalar[op->mask.index];
 }
 
+/* By EXEC, or else lane 0. */
+static inline unsigned first_active_lane(const struct wave *wave)
+{
+    uint64_t active = scalar_pair(wave, CODE_EXEC) & UINT64_MAX >> (MAX_LANES - wave->lanes);
+    return active ? (unsigned)__builtin_ctzll(active) : 0;
+}
+
 ALWAYS_INLINE bool has_all_lanes(const struct wave *wave, const struct ir_op *op)
 {
     const uint32_t *mask = &wave->scalar[op->mask.index];

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "kmd/shader/wave/workgroup.h"
+
 /* Mapped, so that only the registers a kernel uses take memory. */
 struct wave *wave_create(void)
 {
@@ -36,4 +38,21 @@ struct step *wave_fail(struct wave *wave, uint64_t pc, struct shader_result fail
     wave->resume = NULL;
     wave->state = WAVE_FAILED;
     return NULL;
+}
+
+struct shader_work_item wave_work_item(const struct wave *wave, unsigned lane)
+{
+    const uint32_t *id = wave->workgroup->id, *size = wave->workgroup->size;
+    uint32_t index = wave->scalar[LAUNCH_WAVE_INDEX], item = index * wave->lanes + lane;
+    return (struct shader_work_item){
+        .workgroup_id = {id[0], id[1], id[2]},
+        .id = {item % size[0], item / size[0] % size[1], item / size[0] / size[1]},
+        .wave = index,
+    };
+}
+
+void wave_blame_lane(struct wave *wave, unsigned lane)
+{
+    wave->failure.has_work_item = true;
+    wave->failure.work_item = wave_work_item(wave, lane);
 }

@@ -44,9 +44,11 @@ struct wave {
     unsigned phase_on_arrival;
     bool is_queued;           /* at a semaphore */
     bool is_past_horizon;     /* see lockstep.h */
-    bool was_observed;        /* the observer has seen the instruction at which it stopped */
+    bool is_polling;          /* its last slice ended where an earlier one did */
+    unsigned accesses_left;   /* in its turn, when waves are shuffled */
     uint64_t fingerprints[2]; /* of its registers at the end of its last slices */
     struct wave *next_spare;
+    void *observer_state;
 
     /* What the thread that runs it lends it. */
     struct span_cache *spans;
@@ -62,6 +64,11 @@ struct wave {
     uint32_t vector[ROW_COUNT * MAX_LANES]; /* rows are as long as the wave is wide */
 };
 
+static inline bool wave_is_blocked(const struct wave *wave)
+{
+    return wave->awaited_phase && atomic_load(wave->awaited_phase) == wave->phase_on_arrival;
+}
+
 /* NULL if memory is short. */
 struct wave *wave_create(void);
 void wave_destroy(struct wave *wave);
@@ -71,3 +78,8 @@ void wave_set_lanes(struct wave *wave, unsigned lanes);
 
 /* Returns NULL, which is how a step stops. */
 struct step *wave_fail(struct wave *wave, uint64_t pc, struct shader_result failure);
+
+struct shader_work_item wave_work_item(const struct wave *wave, unsigned lane);
+
+/* Says which lane a wave has failed in. */
+void wave_blame_lane(struct wave *wave, unsigned lane);

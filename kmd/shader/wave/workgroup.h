@@ -25,6 +25,7 @@ struct workgroup {
     uint32_t horizon; /* see lockstep.h */
     uint8_t *lds;
     uint32_t lds_capacity;
+    void *observer_state; /* it lasts from one dispatch to the next, as this structure does */
     struct wave *waves[MAX_WORKGROUP_WAVES]; /* NULL before the start and after the end */
 };
 

@@ -99,8 +99,9 @@ static void open_gpu(struct gpu *gpu, unsigned threads, uint32_t compile_after,
                    .workgroup_size = {WORKGROUP_SIZE, 1, 1},
                    .grid_size = {ITEMS, 1, 1}},
     };
-    gpu->core = shader_core_create(&(struct shader_core_config){
-        90402, 4, 100000, &gpu->memory, gpu->pool, WIDTH_BEST, compile_after, observer, false});
+    gpu->core = shader_core_create(
+        &(struct shader_core_config){90402, 4, 100000, &gpu->memory, gpu->pool, WIDTH_BEST,
+                                     compile_after, observer, false, false});
     assert_non_null(gpu->core);
     translations = protections = 0;
     allowed_protections = UINT32_MAX;
@@ -170,23 +171,33 @@ static void a_stopped_dispatch_shows_its_waves_and_goes_on(void **state)
 struct breakpoint {
     struct shader_observer observer;
     uint64_t instructions, stores, waits;
+    bool has_stopped;
 };
 
 /* Stops each workgroup's second wave before its seventh addition. */
-static bool watch(struct shader_observer *observer, struct wave *wave, const struct step *steps,
-                  size_t count)
+static struct step *watch(struct wave *wave, struct step *hook)
 {
-    struct breakpoint *breakpoint = CONTAINER_OF(observer, struct breakpoint, observer);
-    breakpoint->instructions++;
-    for (size_t i = 0; i < count; i++) {
-        const struct ir_op *op = &steps[i].op;
-        breakpoint->stores +=
-            op->kind == IR_ACCESS && op->access.transfer == TRANSFER_STORE && op->access.size == 4;
-        breakpoint->waits += op->kind == IR_WAIT && op->outstanding[COUNTER_STORE] == 0 &&
-                             op->outstanding[COUNTER_LDS] == NO_WAIT;
+    struct breakpoint *breakpoint = CONTAINER_OF(hook->owner, struct breakpoint, observer);
+    const struct ir_op *op = &hook[1].op;
+    if (op->pc == CODE + ADD_TO_SUM && wave->scalar[4] == 6 &&
+        wave->scalar[LAUNCH_WAVE_INDEX] == 1) {
+        breakpoint->has_stopped = !breakpoint->has_stopped;
+        if (breakpoint->has_stopped)
+            return pause_wave(wave, WAVE_STOPPED, hook);
     }
-    return steps->op.pc != CODE + ADD_TO_SUM || wave->scalar[4] != 6 ||
-           wave->scalar[LAUNCH_WAVE_INDEX] != 1;
+    breakpoint->instructions++;
+    breakpoint->stores += op->kind == IR_ACCESS && op->access.transfer == TRANSFER_STORE &&
+                          op->access.size == 4 && op->counters == 1U << COUNTER_LOAD;
+    breakpoint->waits += op->kind == IR_WAIT && op->outstanding[COUNTER_STORE] == 0 &&
+                         op->outstanding[COUNTER_LDS] == NO_WAIT;
+    return next_step(wave, hook);
+}
+
+static step_function *watch_instructions(struct shader_observer *observer, const struct ir_op *op,
+                                         struct op_position position, void *notes)
+{
+    (void)observer, (void)op, (void)notes;
+    return position.is_first ? watch : NULL;
 }
 
 static void change_sum(const struct shader_wave *wave, void *count)
@@ -203,7 +214,7 @@ static void change_sum(const struct shader_wave *wave, void *count)
 static void an_observer_sees_each_instruction_once_and_can_stop_at_any(void **state)
 {
     (void)state;
-    struct breakpoint breakpoint = {.observer.before_instruction = watch};
+    struct breakpoint breakpoint = {.observer.choose_hook = watch_instructions};
     struct gpu gpu;
     open_gpu(&gpu, 1, 0, &breakpoint.observer);
     struct shader_dispatch *dispatch = shader_dispatch_create(gpu.core, &gpu.launch);

@@ -1,0 +1,1 @@
+kmd_component(observe kmd_base kmd_shader ${CMAKE_DL_LIBS})

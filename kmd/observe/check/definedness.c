@@ -1,0 +1,159 @@
+#include "kmd/observe/check/definedness.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "kmd/base/log.h"
+#include "kmd/base/util.h"
+
+enum {
+    WORD_BYTES = 64, /* that one word of bits describes */
+    PAGES_AT_ONCE = 512,
+};
+
+#define PAGE_PRESENT_OR_SWAPPED ((uint64_t)3 << 62)
+
+/*
+ * The host writes VRAM through the BAR, which no hook sees. But the GPU has a mapping of its own,
+ * so a page is present in the program's only once the host has touched it.
+ */
+void track_definedness(struct allocation *allocation)
+{
+    uint64_t page = (uint64_t)getpagesize(), start = round_up(allocation->range.start, page);
+    uint64_t end = round_up(allocation->range.start + allocation->size, page);
+    if (start < end && end <= round_up(range_end(&allocation->range), 4 * KIB))
+        madvise((void *)start, end - start, MADV_DONTNEED);
+    allocation->defined_bits = calloc(div_round_up(allocation->size, WORD_BYTES), sizeof(uint64_t));
+    allocation->is_tracked = allocation->defined_bits != NULL;
+}
+
+static uint64_t size_within(const struct allocation *allocation, uint64_t offset, uint64_t size)
+{
+    return min_u64(size, subtract_or_zero(allocation->size, offset));
+}
+
+/* A run of bytes that one word describes. */
+struct part {
+    _Atomic uint64_t *word;
+    unsigned shift, size;
+    uint64_t mask;
+};
+
+static inline struct part part_at(const struct allocation *allocation, uint64_t offset,
+                                  uint64_t size)
+{
+    unsigned shift = offset % WORD_BYTES;
+    size = min_u64(size, WORD_BYTES - shift);
+    return (struct part){&allocation->defined_bits[offset / WORD_BYTES], shift, (unsigned)size,
+                         low_bits(size) << shift};
+}
+
+#define FOR_EACH_PART(part, done, allocation, offset, size)                                        \
+    for (uint64_t done = 0, part##_total = size_within(allocation, offset, size);                  \
+         done < part##_total &&                                                                    \
+         ((part) = part_at(allocation, (offset) + done, part##_total - done), true);               \
+         done += (part).size)
+
+static inline uint64_t missing_bits(struct part part)
+{
+    return ~atomic_load_explicit(part.word, memory_order_relaxed) & part.mask;
+}
+
+static inline void define_bits(struct part part, uint64_t bits_to_set)
+{
+    if (bits_to_set == UINT64_MAX)
+        atomic_store_explicit(part.word, UINT64_MAX, memory_order_relaxed);
+    else if (missing_bits(part) & bits_to_set)
+        atomic_fetch_or(part.word, bits_to_set);
+}
+
+static void note_write(struct allocation *allocation)
+{
+    if (!atomic_load_explicit(&allocation->was_written, memory_order_relaxed))
+        allocation->was_written = true;
+}
+
+void define_bytes(struct allocation *allocation, uint64_t offset, uint64_t size)
+{
+    struct part part;
+    note_write(allocation);
+    FOR_EACH_PART (part, done, allocation, offset, size) {
+        define_bits(part, part.mask);
+    }
+}
+
+uint64_t undefined_bytes(const struct allocation *allocation, uint64_t offset, unsigned size)
+{
+    uint64_t undefined = 0;
+    struct part part;
+    FOR_EACH_PART (part, done, allocation, offset, size) {
+        undefined |= missing_bits(part) >> part.shift << done;
+    }
+    return undefined;
+}
+
+void set_undefined_bytes(struct allocation *allocation, uint64_t offset, unsigned size,
+                         uint64_t undefined)
+{
+    struct part part;
+    if (~undefined & low_bits(size))
+        note_write(allocation);
+    FOR_EACH_PART (part, done, allocation, offset, size) {
+        uint64_t cleared = undefined >> done << part.shift & part.mask;
+        define_bits(part, part.mask & ~cleared);
+        if (cleared & ~missing_bits(part))
+            atomic_fetch_and(part.word, ~cleared);
+    }
+}
+
+static inline bool lacks_bits(const struct allocation *allocation, uint64_t offset, uint64_t size)
+{
+    struct part part;
+    FOR_EACH_PART (part, done, allocation, offset, size) {
+        if (missing_bits(part))
+            return true;
+    }
+    return false;
+}
+
+/* Raw calls, as the library's wrappers of open and close take locks. */
+static bool read_page_map(uint64_t first_page, uint64_t *entries, size_t count)
+{
+    int fd = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    long size = (long)(count * sizeof *entries);
+    bool is_read = syscall(SYS_pread64, fd, entries, size, first_page * sizeof *entries) == size;
+    syscall(SYS_close, fd);
+    return is_read;
+}
+
+static void notice_host_writes(struct allocation *allocation, uint64_t offset, uint64_t size)
+{
+    uint64_t page = (uint64_t)getpagesize(), start = allocation->range.start;
+    uint64_t end = div_round_up(start + offset + size_within(allocation, offset, size), page);
+    for (uint64_t first = (start + offset) / page; first < end; first += PAGES_AT_ONCE) {
+        uint64_t entries[PAGES_AT_ONCE], count = min_u64(end - first, PAGES_AT_ONCE);
+        if (!read_page_map(first, entries, count)) {
+            log_error_once(
+                "KMD_CHECK: /proc/self/pagemap cannot be read, so init leaves out global "
+                "memory");
+            define_bytes(allocation, 0, allocation->size);
+            return;
+        }
+        for (uint64_t i = 0; i < count; i++)
+            if (entries[i] & PAGE_PRESENT_OR_SWAPPED)
+                define_bytes(allocation, subtract_or_zero((first + i) * page, start), page);
+    }
+}
+
+bool has_undefined_bytes(struct allocation *allocation, uint64_t offset, uint64_t size)
+{
+    if (!lacks_bits(allocation, offset, size))
+        return false;
+    notice_host_writes(allocation, offset, size);
+    return lacks_bits(allocation, offset, size);
+}

@@ -1,0 +1,40 @@
+/* What libkmd gives its HSA tool, the library that stands in front of ROCr's allocators. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define HSA_TOOL_LIBRARY "libkmd-hsa-tool.so"
+#define HSA_TOOL_CONNECT "kmd_hsa_tool_connect"
+
+/* At least this many bytes after an allocation belong to nothing. */
+#define ALLOCATION_GAP 4096
+
+enum allocation_kind {
+    ALLOCATION_DEVICE,
+    ALLOCATION_HOST,
+    ALLOCATION_MANAGED,
+};
+
+struct tool_hooks {
+    bool checks_bounds; /* and so wants gaps, and freed memory held back */
+    bool wants_garbage;
+    uint64_t seed;
+
+    void (*loaded)(void);
+    /* The runtime has shut down, and all that it allocated is gone. */
+    void (*unloaded)(void);
+    /* size is what the program asked for, and taken what the runtime was asked for. */
+    void (*allocated)(uint64_t start, uint64_t size, uint64_t taken, enum allocation_kind kind);
+    /* False if no allocation starts there. */
+    bool (*find)(uint64_t start, uint64_t *size, uint64_t *taken);
+    /* The program has freed it. False if it had done so before. */
+    bool (*freed)(uint64_t start);
+    /* The runtime is about to have it back. */
+    void (*released)(uint64_t start);
+    /* Another process may write to the allocation that holds this address. */
+    void (*exported)(uint64_t address);
+};
+
+/* The type of HSA_TOOL_CONNECT. The hooks must last. */
+typedef void tool_connector(const struct tool_hooks *hooks);

@@ -1,0 +1,14 @@
+/* The ways to end a process that run no handler, so that findings still set its status. */
+#include "kmd/observe/report/findings.h"
+#include "kmd/preload/next.h"
+
+#define WRAP_EXIT(name)                                                                            \
+    EXPORT void name(int status)                                                                   \
+    {                                                                                              \
+        NEXT(name)(findings_conclude(status));                                                     \
+        __builtin_unreachable();                                                                   \
+    }
+
+WRAP_EXIT(_exit)
+WRAP_EXIT(_Exit)
+WRAP_EXIT(quick_exit)
