@@ -1,0 +1,1 @@
+"""What test_checks.py needs: buggy kernels with their correct twins, and a reader of findings."""
