@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from checks.corpus import HIP, hip_bugs
+from checks.corpus import HIP, hip_bugs, opencl_bugs
 from checks.findings import CHECKS, STATUS_WITH_FINDINGS, findings_in, split_by_case
+from checks.opencl_runs import run_opencl
 from harness import HERE, ROCM7, TARGETS
 from rocm_programs import NO_TRUE16, build
 
@@ -142,3 +143,13 @@ def test_a_place_is_printed_once_and_counted_in_the_summary():
     assert len(findings_in(errors)) == 1
     [count] = re.findall(r"^libkmd: (\d+) findings at 1 places?\b", errors, re.M)
     assert 2 <= int(count) <= 68
+
+
+@pytest.mark.parametrize("may_fault", [False, True], ids=["survivable", "faulting"])
+def test_opencl_bugs_are_reported(may_fault):
+    bugs = [bug for bug in opencl_bugs() if bug.is_in_machine_code and bug.may_fault == may_fault]
+    assert_reported(bugs, run_opencl("mi300x", "bugs", bugs))
+
+
+def test_opencl_twins_draw_no_report():
+    assert_clean(run_opencl("mi300x", "twins", opencl_bugs()))
