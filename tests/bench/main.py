@@ -11,18 +11,20 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterator
 
+import checking
 import ggml
 import kernels
 import libraries
+import oclgrind
 import overheads
 from harness import TARGETS
 from session import KEPT, Failure, Session
-from table import HEADER, Row
+from table import HEADER, Row, TextRow
 
-Measurement = Callable[[Session], Iterator[Row]]
+Measurement = Callable[[Session], Iterator[Row | TextRow]]
 # The other groups install large packages, so the smoke test leaves them out unless they are named.
-SMOKE_GROUPS: dict[str, Measurement] = {**kernels.GROUPS, **overheads.GROUPS}
-GROUPS: dict[str, Measurement] = {**ggml.GROUPS, **libraries.GROUPS, **SMOKE_GROUPS}
+SMOKE_GROUPS: dict[str, Measurement] = {**kernels.GROUPS, **checking.GROUPS, **overheads.GROUPS}
+GROUPS: dict[str, Measurement] = {**ggml.GROUPS, **libraries.GROUPS, **oclgrind.GROUPS, **SMOKE_GROUPS}
 ROWS: dict[str, Measurement] = {**GROUPS, **kernels.SINGLE_KERNELS, **ggml.SINGLE_OPERATIONS}
 
 

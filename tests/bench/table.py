@@ -47,5 +47,18 @@ class Row:
         return "| " + " | ".join(map(str, cells)) + " |"
 
 
+@dataclass(frozen=True)
+class TextRow:
+    """Compares two results that have no ratio."""
+
+    work: str
+    ours: str
+    baseline: str
+    notes: str = ""
+
+    def __str__(self) -> str:
+        return f"| {self.work} | {self.ours} | {self.baseline} | | | | {self.notes} |"
+
+
 def time_row(work: str, ours: float, baseline: float, target: Target | None, notes: str = "") -> Row:
     return Row(work, ours / baseline, target, duration(ours), duration(baseline), notes)
