@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 bool complain(const char *format, ...)
 {
