@@ -11,8 +11,6 @@
 #define EXPORT __attribute__((visibility("default")))
 
 #define PAGE (4 * KIB)
-/* Programs take far more than they touch, and here what is filled is RAM. */
-#define MAX_GARBAGE (64 * MIB)
 
 /* ROCr looks for this name among the loaded libraries. */
 EXPORT const uint32_t HSA_AMD_TOOL_PRIORITY = 100;
@@ -47,7 +45,7 @@ static hsa_status pool_allocate(uint64_t pool, size_t size, uint32_t flags, void
 
     bool is_host = false;
     next.pool_get_info(pool, POOL_INFO_ACCESSIBLE_BY_ALL, &is_host);
-    /* HIP counts on new host memory being zero, as it is on a card. */
+    /* The runtimes keep their own structures in host memory, and may count on its zeros. */
     if (hooks->wants_garbage && !is_host)
         next.memory_fill(*pointer, garbage_for(size), div_round_up(min_u64(size, MAX_GARBAGE), 4));
     hooks->allocated((uintptr_t)*pointer, size, taken,

@@ -10,6 +10,9 @@
 /* At least this many bytes after an allocation belong to nothing. */
 #define ALLOCATION_GAP 4096
 
+/* Bytes of one allocation. Programs take far more than they touch, and what is filled is RAM. */
+#define MAX_GARBAGE ((uint64_t)64 << 20)
+
 enum allocation_kind {
     ALLOCATION_DEVICE,
     ALLOCATION_HOST,

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 #include "kmd/base/fork.h"
+#include "kmd/base/random.h"
 #include "kmd/base/util.h"
 #include "kmd/observe/check/definedness.h"
+#include "kmd/observe/check/host_writes.h"
 
 enum {
     REMEMBERED = 256,
@@ -23,6 +25,7 @@ struct extent {
 static struct {
     pthread_rwlock_t lock; /* for all but the atomics */
     struct range_map map;
+    const struct tool_hooks *hooks;
     bool tracks_definedness;
     atomic_uint_fast64_t generation;
     atomic_uint pins;
@@ -64,8 +67,11 @@ static void on_allocated(uint64_t start, uint64_t size, uint64_t taken, enum all
     if (!allocation)
         return;
     *allocation = (struct allocation){.range = {start, taken}, .size = size, .kind = kind};
-    if (list.tracks_definedness && kind == ALLOCATION_DEVICE)
+    allocation->mark_seed = next_random(&(uint64_t){list.hooks->seed ^ size << 32});
+    if (list.tracks_definedness)
         track_definedness(allocation);
+    else if (list.hooks->wants_garbage)
+        fill_with_marks(allocation);
 
     pthread_rwlock_wrlock(&list.lock);
     /* ROCr frees some by itself, as when it unmaps them. */
@@ -137,6 +143,7 @@ static void forget_parent(void)
 void allocations_start(struct tool_hooks *hooks, bool tracks_definedness)
 {
     fork_add_reset(forget_parent);
+    list.hooks = hooks;
     list.tracks_definedness = tracks_definedness;
     hooks->allocated = on_allocated;
     hooks->unloaded = on_unloaded;

@@ -15,6 +15,7 @@ struct allocation {
     /* See definedness.h. */
     _Atomic uint64_t *defined_bits;
     atomic_bool is_tracked, was_written;
+    uint64_t mark_seed; /* see host_writes.h */
     struct allocation *next_retired;
 };
 

@@ -45,6 +45,7 @@ struct wave_clock {
     uint32_t published;      /* the last value that another wave can come to know */
     uint32_t synchronised;   /* the same, leaving out stores that only might be flags */
     uint32_t unwaited_since; /* the clock of its first outstanding global store, or zero */
+    uint64_t store_wait_pc;  /* of its last wait for all of them */
     bool knows_more;         /* of its workgroup than the log says */
     bool has_passed_barrier, has_passed_global_sync; /* and is yet to learn from it */
     unsigned phase;                                  /* of that barrier */

@@ -1,9 +1,15 @@
 #include "kmd/observe/check/conflicts.h"
 
+#include <sched.h>
 #include <stdio.h>
 
-#include "kmd/observe/check/polling.h"
+#include "kmd/observe/check/idioms.h"
 #include "kmd/observe/check/state.h"
+
+enum {
+    AWAITING = 1 << 16, /* added to a counter of unfinished stores while its wave waits */
+    MAX_YIELDS = 10000,
+};
 
 /* Before CDNA3 and GFX12, and in LDS, an atomic store has the encoding of a plain one. */
 static bool stores_have_scope(enum region region, const struct isa *isa)
@@ -55,25 +61,45 @@ static uint8_t stored_byte(const struct racer *racer, uint64_t address)
     return (uint8_t)(register_words(racer->checked->wave, number)[lane] >> byte % 4 * 8);
 }
 
-static bool writes_same_value(const struct racer *racer, uint64_t address,
-                              const struct record *earlier)
+static bool memory_holds_data(const struct racer *racer, uint64_t address, uint64_t bytes)
 {
-    struct checked_wave *checked = racer->checked;
-    /* If the other store may not be in memory yet, there is no telling. */
-    const atomic_uint *others = unfinished_stores_of(checked, earlier->by.wave_id);
-    bool shares_counter = others == unfinished_stores_of(checked, checked->clock.id);
-    if (checked->group->pieces.is_converted ||
-        (!is_in_workgroup(checked, earlier->by) && *others > shares_counter))
-        return true;
-
-    const volatile uint8_t *memory = checked->wave->lds + address;
-    if (racer->piece->region == REGION_GLOBAL)
-        memory = host_address(find_span(checked->wave->spans, racer->step->site, address), address,
-                              LINE_SIZE);
-    FOR_EACH_LANE_IN (byte, memory ? earlier->bytes : 0)
+    struct wave *wave = racer->checked->wave;
+    const volatile uint8_t *memory =
+        racer->piece->region == REGION_LDS
+            ? wave->lds + address
+            : host_address(find_span(wave->spans, racer->step->site, address), address, LINE_SIZE);
+    FOR_EACH_LANE_IN (byte, memory ? bytes : 0)
         if (memory[byte] != stored_byte(racer, address + byte))
             return false;
     return true;
+}
+
+/* False if that wave's store may still not be in memory, as when it waits for this one's. */
+static bool await_store(const struct checked_wave *checked, uint32_t wave_id)
+{
+    atomic_uint *own = unfinished_stores_of(checked, checked->clock.id);
+    const atomic_uint *others = unfinished_stores_of(checked, wave_id);
+    unsigned own_share = own == others ? AWAITING + 1 : 0, count;
+    *own += AWAITING;
+    for (unsigned tries = 0;
+         (count = *others - own_share) && count < AWAITING && tries < MAX_YIELDS; tries++)
+        sched_yield();
+    *own -= AWAITING;
+    return count == 0;
+}
+
+static bool writes_same_value(const struct racer *racer, uint64_t address,
+                              const struct record *earlier)
+{
+    const struct checked_wave *checked = racer->checked;
+    if (checked->group->pieces.is_converted || memory_holds_data(racer, address, earlier->bytes))
+        return true;
+    /* The driver empties a mailbox between two stores. */
+    if (is_mailbox_store(checked->wave, racer->step->op.pc))
+        return true;
+    return !is_in_workgroup(checked, earlier->by) &&
+           (!await_store(checked, earlier->by.wave_id) ||
+            memory_holds_data(racer, address, earlier->bytes));
 }
 
 static bool polls(const struct racer *racer, struct accessor by)
@@ -116,7 +142,7 @@ static void report_race(struct racer *racer, uint64_t address, struct accessor e
     snprintf(role, sizeof role, "the other %s", kind_name(earlier.kind));
     if (racer->piece->region == REGION_LDS)
         snprintf(where, sizeof where, "at byte %lu of LDS", address);
-    else if (!describe_address(address, where, sizeof where))
+    else if (!zone_at(address).allocation || !describe_address(address, where, sizeof where))
         snprintf(where, sizeof where, "at %#lx", address);
 
     struct finding finding =

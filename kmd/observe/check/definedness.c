@@ -1,31 +1,18 @@
 #include "kmd/observe/check/definedness.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "kmd/base/log.h"
 #include "kmd/base/util.h"
+#include "kmd/observe/check/host_writes.h"
 
 enum {
-    WORD_BYTES = 64, /* that one word of bits describes */
-    PAGES_AT_ONCE = 512,
+    WORD_BYTES = 64 /* that one word of bits describes */
 };
 
-#define PAGE_PRESENT_OR_SWAPPED ((uint64_t)3 << 62)
-
-/*
- * The host writes VRAM through the BAR, which no hook sees. But the GPU has a mapping of its own,
- * so a page is present in the program's only once the host has touched it.
- */
 void track_definedness(struct allocation *allocation)
 {
-    uint64_t page = (uint64_t)getpagesize(), start = round_up(allocation->range.start, page);
-    uint64_t end = round_up(allocation->range.start + allocation->size, page);
-    if (start < end && end <= round_up(range_end(&allocation->range), 4 * KIB))
-        madvise((void *)start, end - start, MADV_DONTNEED);
+    if (!watch_host_writes(allocation))
+        return;
     allocation->defined_bits = calloc(div_round_up(allocation->size, WORD_BYTES), sizeof(uint64_t));
     allocation->is_tracked = allocation->defined_bits != NULL;
 }
@@ -119,41 +106,10 @@ static inline bool lacks_bits(const struct allocation *allocation, uint64_t offs
     return false;
 }
 
-/* Raw calls, as the library's wrappers of open and close take locks. */
-static bool read_page_map(uint64_t first_page, uint64_t *entries, size_t count)
-{
-    int fd = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    long size = (long)(count * sizeof *entries);
-    bool is_read = syscall(SYS_pread64, fd, entries, size, first_page * sizeof *entries) == size;
-    syscall(SYS_close, fd);
-    return is_read;
-}
-
-static void notice_host_writes(struct allocation *allocation, uint64_t offset, uint64_t size)
-{
-    uint64_t page = (uint64_t)getpagesize(), start = allocation->range.start;
-    uint64_t end = div_round_up(start + offset + size_within(allocation, offset, size), page);
-    for (uint64_t first = (start + offset) / page; first < end; first += PAGES_AT_ONCE) {
-        uint64_t entries[PAGES_AT_ONCE], count = min_u64(end - first, PAGES_AT_ONCE);
-        if (!read_page_map(first, entries, count)) {
-            log_error_once(
-                "KMD_CHECK: /proc/self/pagemap cannot be read, so init leaves out global "
-                "memory");
-            define_bytes(allocation, 0, allocation->size);
-            return;
-        }
-        for (uint64_t i = 0; i < count; i++)
-            if (entries[i] & PAGE_PRESENT_OR_SWAPPED)
-                define_bytes(allocation, subtract_or_zero((first + i) * page, start), page);
-    }
-}
-
 bool has_undefined_bytes(struct allocation *allocation, uint64_t offset, uint64_t size)
 {
     if (!lacks_bits(allocation, offset, size))
         return false;
-    notice_host_writes(allocation, offset, size);
+    notice_host_writes(allocation, offset, size_within(allocation, offset, size));
     return lacks_bits(allocation, offset, size);
 }

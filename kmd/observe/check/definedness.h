@@ -3,7 +3,7 @@
 
 #include "kmd/observe/check/allocations.h"
 
-/* For a new allocation. If memory is short it stays untracked, and so counts as written. */
+/* For a new allocation. One that stays untracked counts as written. */
 void track_definedness(struct allocation *allocation);
 
 /* The others take offsets, and ignore what lies past the allocation's end. */
@@ -12,7 +12,7 @@ static inline bool is_tracked(const struct allocation *allocation)
     return allocation && atomic_load_explicit(&allocation->is_tracked, memory_order_relaxed);
 }
 
-/* Also false if the host has touched the pages in question, as it may have written them. */
+/* It first finds out what the host has written. */
 bool has_undefined_bytes(struct allocation *allocation, uint64_t offset, uint64_t size);
 
 void define_bytes(struct allocation *allocation, uint64_t offset, uint64_t size);

@@ -146,8 +146,10 @@ static struct step *before_wait(struct wave *wave, struct step *hook)
 {
     struct checked_wave *checked = wave->observer_state;
     note_wait(checked, &hook[1].op);
-    if (hook[1].op.outstanding[COUNTER_STORE] == 0)
+    if (hook[1].op.outstanding[COUNTER_STORE] == 0) {
         checked->clock.unwaited_since = 0;
+        checked->clock.store_wait_pc = hook->op.pc;
+    }
     return next_step(wave, hook + 1);
 }
 

@@ -241,8 +241,8 @@ static bool has_several_holes(struct visit *visit, const struct piece *piece)
 }
 
 /*
- * Padding is only moved, and is never all of an object: it lies beside defined bytes of the same
- * store, or follows those of another. A lone byte or two may come from a loop that copies.
+ * Padding is only moved, and never begins an object: it follows defined bytes of the same store, or
+ * those of another. A lone byte or two may come from a loop that copies.
  */
 static bool is_use(struct visit *visit, const struct piece *piece, unsigned n,
                    struct origin *origin)
@@ -254,8 +254,10 @@ static bool is_use(struct visit *visit, const struct piece *piece, unsigned n,
         if (origin->is_computed)
             return true;
     }
+    if (!(undefined & 1) || piece->skip || visit->continues_item)
+        return false;
     bool is_array = piece->lane_count > 1 && !piece->is_broadcast;
-    return undefined == low_bits(visit->step->op.access.size) && !visit->continues_item &&
+    return undefined != low_bits(piece->item_size) ||
            (is_array ? !has_several_holes(visit, piece) : piece->item_size >= 4);
 }
 

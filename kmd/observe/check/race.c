@@ -12,6 +12,7 @@
 enum {
     MAX_CONFLICTS = 8, /* that are looked at, in one line */
     MAX_CHAIN = 8,     /* lines that hold the records of one */
+    WAIT_SIZE = 4,     /* bytes */
 };
 
 #define SETTLED_KIND_MASK (TAG_GENERATION - TAG_SETTLED_KIND)
@@ -220,6 +221,14 @@ static bool returns_value(const struct ir_op *op)
     return op->dst.words && op->dst.index != (is_row(op->dst) ? ROW_SINK : SCALAR_SINK);
 }
 
+/* On GFX10 and GFX11 only a release has a reason to wait for stores, and then to store at once. */
+static bool is_release_store(const struct checked_wave *checked, const struct ir_op *op)
+{
+    unsigned generation = checked->dispatch->isa->generation;
+    return (generation == 10 || generation == 11) &&
+           op->pc == checked->clock.store_wait_pc + WAIT_SIZE;
+}
+
 /* Cache bits mean nothing in LDS, though a volatile flat access has them. */
 static enum access_kind kind_of(struct checked_wave *checked, const struct ir_op *op,
                                 enum region region)
@@ -229,7 +238,9 @@ static enum access_kind kind_of(struct checked_wave *checked, const struct ir_op
     if (access->transfer < TRANSFER_STORE)
         return is_coherent ? ACCESS_ATOMIC_READ : ACCESS_READ;
     if (access->transfer == TRANSFER_STORE)
-        return is_coherent ? ACCESS_ATOMIC : ACCESS_WRITE;
+        return is_coherent || (region == REGION_GLOBAL && is_release_store(checked, op))
+                   ? ACCESS_ATOMIC
+                   : ACCESS_WRITE;
     if (access->atomic == ATOMIC_SWAP || has_second_operand(access->atomic))
         return ACCESS_EXCHANGE;
     return returns_value(op) && changes_nothing(checked, op) ? ACCESS_ATOMIC_READ : ACCESS_ATOMIC;

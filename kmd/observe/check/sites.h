@@ -14,7 +14,7 @@ enum {
 struct access_site {
     uint64_t key, pc;
     struct call_stack stack;
-    atomic_int polls; /* see polling.h: negative until it is known */
+    atomic_int polls; /* see idioms.h: negative until it is known */
 };
 
 struct site_table {

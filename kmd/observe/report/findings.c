@@ -73,14 +73,17 @@ static uint64_t sighting_key(const struct finding *finding, const char *kind)
     return finding->kernel ? hash_text(key, finding->kernel->name) : key;
 }
 
+/* With its callers, as a function may be right for one of them and wrong for another. */
 static uint64_t hash_place(const struct backtrace *backtrace)
 {
-    const struct frame *frame = users_frame(backtrace);
-    if (!frame)
-        return 0;
-    uint64_t position = frame->line ? join_u64(frame->line, frame->column) : frame->offset;
-    uint64_t hash = hash_bytes(hash_text(1, frame->function), &position, sizeof position);
-    return frame->file ? hash_text(hash, basename(frame->file)) : hash;
+    uint64_t hash = 1;
+    for (const struct frame *frame = backtrace->frames;
+         frame < backtrace->frames + backtrace->count; frame++) {
+        uint64_t position = frame->line ? join_u64(frame->line, frame->column) : frame->offset;
+        hash = hash_bytes(hash_text(hash, frame->function), &position, sizeof position);
+        hash = frame->file ? hash_text(hash, basename(frame->file)) : hash;
+    }
+    return hash;
 }
 
 static void write_to_stderr(const char *text)

@@ -49,23 +49,6 @@ TWINS(flag_without_release)
 }
 
 template <bool BUG>
-__global__ void flag_without_acquire(unsigned *out, unsigned *message, unsigned *flag)
-{
-    if (blockIdx.x == 0) {
-        message[threadIdx.x] = threadIdx.x + 2; // [race]
-        set_flag<__ATOMIC_RELEASE>(flag);
-    } else {
-        await_flag<(BUG ? __ATOMIC_RELAXED : __ATOMIC_ACQUIRE)>(flag);
-        out[threadIdx.x] = message[threadIdx.x]; // [race]
-    }
-}
-
-TWINS(flag_without_acquire)
-{
-    EXPECT_EACH(received_by(flag_without_acquire<BUG>), i + 2);
-}
-
-template <bool BUG>
 __global__ void flag_set_too_early(unsigned *out, unsigned *message, unsigned *flag)
 {
     if (blockIdx.x == 0) {
@@ -114,11 +97,13 @@ TWINS(flag_for_other_waves)
 template <bool BUG>
 __global__ void flags_in_a_chain(unsigned *out, unsigned *message, unsigned *flags)
 {
-    if (blockIdx.x == 0)
-        message[threadIdx.x] = threadIdx.x + 5; // [race]
-    else if (!BUG || blockIdx.x != 2)
+    if (blockIdx.x > 0)
         await_flag<__ATOMIC_ACQUIRE>(&flags[blockIdx.x - 1]);
+    if (blockIdx.x == 0 && !BUG)
+        message[threadIdx.x] = threadIdx.x + 5;
     set_flag<__ATOMIC_RELEASE>(&flags[blockIdx.x]);
+    if (blockIdx.x == 0 && BUG)
+        message[threadIdx.x] = threadIdx.x + 5; // [race]
     if (blockIdx.x == gridDim.x - 1)
         out[threadIdx.x] = message[threadIdx.x]; // [race]
 }

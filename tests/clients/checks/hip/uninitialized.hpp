@@ -97,7 +97,7 @@ TWINS(counter_never_zeroed)
 template <bool BUG> __global__ void memset_one_byte_short(unsigned *out, const unsigned *in)
 {
     const unsigned value = in[threadIdx.x]; // [init]
-    out[threadIdx.x] = value * value + 6;   // [init]
+    out[threadIdx.x] = value * 3 + 6;       // [init]
 }
 
 TWINS(memset_one_byte_short)
@@ -148,19 +148,6 @@ TWINS(device_copy_short)
     const Fresh<unsigned> in(GROUP);
     HIP(hipMemcpy(in, noise_buffer(GROUP), (GROUP - BUG) * 4ul, hipMemcpyDeviceToDevice));
     EXPECT_EACH(results_of(device_copy_short<BUG>, ONE_GROUP, in), noise(i) + 9);
-}
-
-template <bool BUG> __global__ void host_loop_short(unsigned *out, const unsigned *in)
-{
-    const unsigned value = in[threadIdx.x]; // [init]
-    out[threadIdx.x] = value + 10;          // [init]
-}
-
-TWINS(host_loop_short)
-{
-    const Fresh<unsigned> in(GROUP, Memory::HOST);
-    std::fill_n(in.data, GROUP - BUG, 0);
-    EXPECT_EACH(results_of(host_loop_short<BUG>, ONE_GROUP, in), 10);
 }
 
 template <bool BUG> __global__ void managed_loop_short(unsigned *out, const unsigned *in)

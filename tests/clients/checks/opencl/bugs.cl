@@ -63,10 +63,9 @@ CASE(constant_read_past_end)
 
 CASE(local_read_past_end)
 {
-    local uint tile[GROUP];
-    tile[MIRROR] = GROUP_START + MIRROR;
+    dynamic[MIRROR] = GROUP_START + MIRROR;
     barrier(CLK_LOCAL_MEM_FENCE);
-    out[ID] = tile[LOCAL_ID + STRAY]; // [memory]
+    out[ID] = dynamic[LOCAL_ID + STRAY]; // [memory]
 }
 
 CASE(local_write_past_end)
@@ -250,6 +249,6 @@ CASE(exit_before_barrier)
     out[ID] = ID;
     if (LOCAL_ID >= GROUP - 64 * STRAY)
         return;
-    barrier(CLK_GLOBAL_MEM_FENCE); // [barrier by source]
+    barrier(CLK_GLOBAL_MEM_FENCE); // [barrier]
     out[ID] += one - 1;
 }

@@ -1,4 +1,4 @@
-#include "kmd/observe/check/polling.h"
+#include "kmd/observe/check/idioms.h"
 
 #include "kmd/observe/check/registers.h"
 #include "kmd/shader/steps/code_cache.h"
@@ -73,4 +73,13 @@ bool is_polling_load(struct wave *wave, uint64_t pc)
         step++;
     return is_access(&step->op) &&
            leads_to_load(wave, step + 1, (struct search){.load = &step->op});
+}
+
+bool is_mailbox_store(struct wave *wave, uint64_t pc)
+{
+    const struct block *block = block_at(wave, pc);
+    for (size_t i = 0; block && i < block->step_count; i++)
+        if (block->steps[i].op.kind == IR_INTERRUPT)
+            return true;
+    return false;
 }
