@@ -40,15 +40,19 @@ def build(name: str, directory: Path, command: list[str], stack: Stack = ROCM7,
     return output
 
 
-def hip_cases(profile: str, variant: str = "O3") -> Path:
-    """The program made from hip/main.hip."""
+def build_hip(name: str, source: Path, profile: str, flags: list[str], includes: Iterable[Path] = ()) -> Path:
+    """Builds a HIP program for the target of one profile."""
     target = capture(profile)["rocminfo"]["Name"]
-    flags = HIP_VARIANTS[variant]
     if "-O0" in flags and target.startswith("gfx11"):
         flags = flags + NO_TRUE16
-    return build(f"hip-{profile}-{variant}", HERE / "hip",
-                 ["hipcc", "-std=c++20", *flags, str(HERE / "hip/main.hip"),
-                  f"--offload-arch={target}", "-lhiprtc"])
+    return build(name, source.parent, ["hipcc", "-std=c++20", str(source), f"--offload-arch={target}", *flags],
+                 includes=includes)
+
+
+def hip_cases(profile: str, variant: str = "O3") -> Path:
+    """The program made from hip/main.hip."""
+    return build_hip(f"hip-{profile}-{variant}", HERE / "hip/main.hip", profile,
+                     [*HIP_VARIANTS[variant], "-lhiprtc"])
 
 
 def opencl_cases() -> Path:
@@ -59,10 +63,8 @@ def opencl_cases() -> Path:
 
 def hip_images(profile: str) -> Path:
     """The program made from images/hip.hip."""
-    target = capture(profile)["rocminfo"]["Name"]
-    return build(f"hip-images-{profile}", HERE / "images",
-                 ["hipcc", "-std=c++20", "-O2", str(HERE / "images/hip.hip"), f"--offload-arch={target}"],
-                 includes=[HERE / "hip/cases.hpp"])
+    return build_hip(f"hip-images-{profile}", HERE / "images/hip.hip", profile, ["-O2"],
+                     includes=[HERE / "hip/cases.hpp"])
 
 
 def opencl_images() -> Path:

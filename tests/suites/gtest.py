@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -38,10 +39,32 @@ class Case:
         return [int(number) for number in re.findall(r"(?<![\w.])-?\d+(?![\w.])", self.parameters)]
 
 
-def captured_since(start: float) -> list[str]:
-    """What a case that died had written while it captured its own output."""
-    return [path.read_text(errors="replace") for path in Path("/tmp").glob("gtest_captured_stream.*")
-            if path.stat().st_uid == os.getuid() and path.stat().st_mtime >= start]
+def open_outside(session: int) -> set[str]:
+    """The files that the processes of other sessions have open."""
+    paths = set()
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError):  # The process has ended, or is another user's.
+            for link in Path(f"/proc/{pid}/fd").iterdir() if os.getsid(int(pid)) != session else []:
+                with suppress(OSError):
+                    paths.add(os.readlink(link))
+    return paths
+
+
+def take_captured(session: int, start: float) -> list[str]:
+    """What a case that died had written while it captured its own output.
+
+    googletest keeps every program's captures in /tmp. Those of a neighbouring suite are still
+    open, or were removed here when its case died.
+    """
+    paths = sorted(Path("/tmp").glob("gtest_captured_stream.*"))
+    in_use = open_outside(session)
+    texts = []
+    for path in paths:
+        with suppress(FileNotFoundError):  # A neighbour's capture has ended.
+            if str(path) not in in_use and path.stat().st_uid == os.getuid() and path.stat().st_mtime >= start:
+                texts.append(path.read_text(errors="replace"))
+                path.unlink()
+    return texts
 
 
 def run_once(command: list[str], caps: Caps, log: IO[str]) -> tuple[Outcomes, bool]:
@@ -52,7 +75,7 @@ def run_once(command: list[str], caps: Caps, log: IO[str]) -> tuple[Outcomes, bo
     start = time.time()
 
     def end_abnormally(verdict: str, reason: str) -> None:
-        ending = [*captured_since(start), reason]
+        ending = [*take_captured(program.process.pid, start), reason]
         print(*ending, sep="\n", file=log)
         outcomes[current or NO_CASE] = Outcome(verdict, "\n".join([*output, *ending]))
 

@@ -13,6 +13,7 @@ VERDICTS = {"OK": PASSED, "FAIL": FAILED, "not supported": SKIPPED}
 RESULT = re.compile(r"  ([A-Z]\w+\(.*\)): (?:\x1b\[[\d;]+m)?(OK|FAIL|not supported)")
 # Those of many gigabytes run apart: only a first process that goes on to its end reaches all fusions.
 ALL_BUT_THE_LARGEST = "^(?!.*n=8400000,)"
+LOST_FUSIONS = "(the fused cases that the first process did not reach)"
 NAMES_PER_PROCESS = 400  # They share one argument, which Linux limits to 128 KiB.
 
 
@@ -32,8 +33,11 @@ def list_cases(job: Job) -> dict[str, bool]:
     return cases
 
 
-def run_once(job: Job, expected: list[str], *options: str) -> Outcomes:
-    """A case's name comes only with its result, so a bad end is put down to the next one expected."""
+def run_once(job: Job, expected: list[str], *options: str) -> tuple[Outcomes, bool]:
+    """The outcomes of one process, and whether it ended early.
+
+    A case's name comes only with its result, so a bad end is put down to the next one expected.
+    """
     outcomes: Outcomes = {}
     output: list[str] = []
     with Supervised(command(job, "test", *options), job.caps) as program:
@@ -49,13 +53,13 @@ def run_once(job: Job, expected: list[str], *options: str) -> Outcomes:
                     program.restart_clock()
             any_failed = any(outcome.verdict == FAILED for outcome in outcomes.values())
             if program.process.returncode == int(any_failed) and outcomes.keys() >= set(expected):
-                return outcomes
+                return outcomes, False
             verdict, reason = FAILED, f"ended with status {program.process.returncode}"
         except Stopped as cap:
             verdict, reason = STOPPED, str(cap)
     print(reason, file=job.log)
     culprit = next((name for name in expected if name not in outcomes), "(outside any listed case)")
-    return outcomes | {culprit: Outcome(verdict, "\n".join([*output, reason]))}
+    return outcomes | {culprit: Outcome(verdict, "\n".join([*output, reason]))}, True
 
 
 def run(job: Job) -> Outcomes:
@@ -69,8 +73,10 @@ def run(job: Job) -> Outcomes:
         wanted = set(job.sample.draw(supported, lambda name: name.partition("(")[0]))
     else:
         wanted = set(listed)
-        outcomes = run_once(job, [name for name in listed if re.match(ALL_BUT_THE_LARGEST, name)],
-                            "-p", ALL_BUT_THE_LARGEST)
+        outcomes, interrupted = run_once(job, [name for name in listed if re.match(ALL_BUT_THE_LARGEST, name)],
+                                         "-p", ALL_BUT_THE_LARGEST)
+        if interrupted:
+            outcomes[LOST_FUSIONS] = Outcome(FAILED, "they are not listed, so no later process runs them")
     while names := [name for name in listed if name in wanted and name not in outcomes][:NAMES_PER_PROCESS]:
-        outcomes |= run_once(job, names, "-o", ",".join(names))
+        outcomes |= run_once(job, names, "-o", ",".join(names))[0]
     return outcomes

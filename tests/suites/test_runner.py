@@ -1,13 +1,16 @@
-"""The runner of the outside suites, on stand-ins for a googletest program."""
+"""The runner of the outside suites, on stand-ins for their programs."""
 
 import io
+import os
 import sys
 import tempfile
 
 import pytest
 
 import gtest
+import llama_cpp
 from excuses import excuse_for
+from job import Job
 from outcome import FAILED, PASSED, SKIPPED, STOPPED, CannotRun, Outcome, with_silent_skips
 from sampling import Sample
 from supervisor import Caps
@@ -45,11 +48,24 @@ def test_a_run_goes_on_past_a_bad_case(statement, caps, verdict, message):
     assert outcomes["A.bad"].output.endswith(message)
 
 
-def test_what_a_case_had_captured_is_part_of_its_output():
-    with tempfile.NamedTemporaryFile(prefix="gtest_captured_stream.", dir="/tmp") as stream:
-        case = f"A.bad time.sleep(0.1); open('{stream.name}', 'wb', 0).write(b'why'); os._exit(3)"
-        outcomes = gtest.run(program(case), "*", ROOMY, io.StringIO())
-    assert "why" in outcomes["A.bad"].output.splitlines()
+@pytest.mark.parametrize("end", ["os._exit(3)", "time.sleep(60)"])
+def test_what_a_case_had_captured_is_part_of_its_output(end):
+    with tempfile.NamedTemporaryFile(prefix="gtest_captured_stream.", dir="/tmp") as neighbours:
+        own = neighbours.name + "-own"
+        case = (f"A.bad time.sleep(0.1); open('{neighbours.name}', 'wb', 0).write(b'not mine'); "
+                f"stream = open('{own}', 'wb', 0); stream.write(b'why'); {end}")
+        lines = gtest.run(program(case), "*", Caps(3, 1), io.StringIO())["A.bad"].output.splitlines()
+    assert "why" in lines and "not mine" not in lines
+    assert not os.path.exists(own)
+
+
+@pytest.mark.parametrize("status", [0, 3])
+def test_llama_cpp_fails_for_the_fused_cases_that_it_loses(status, monkeypatch, tmp_path):
+    script = f"print('  ADD(n=1): OK'); exit({status})"
+    monkeypatch.setattr(llama_cpp, "command", lambda *_: [sys.executable, "-c", script])
+    monkeypatch.setattr(llama_cpp, "list_cases", lambda _: {"ADD(n=1)": True})
+    outcomes = llama_cpp.run(Job("mi210", False, None, Sample("1", 1), ROOMY, tmp_path, io.StringIO()))
+    assert (llama_cpp.LOST_FUSIONS in outcomes) == bool(status)
 
 
 def test_a_case_is_not_stopped_for_memory_that_earlier_ones_hold():
