@@ -8,6 +8,7 @@ endif()
 option(KMD_BUILD_TESTS "Build libkmd's tests" ${PROJECT_IS_TOP_LEVEL})
 option(KMD_BUILD_PROBE "Build hsa_probe and its sample code objects" ${PROJECT_IS_TOP_LEVEL})
 option(KMD_WERROR "Treat compiler warnings as errors" OFF)
+option(KMD_ONE_WIDTH "Compile the lane operations only for this CPU, which builds sooner" OFF)
 set(KMD_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 set(CMAKE_C_STANDARD 11)

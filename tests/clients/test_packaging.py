@@ -110,7 +110,8 @@ def test_find_package(prefix, tmp_path):
 
 
 def test_fetch_content(repository, tmp_path):
-    build_and_test_example(tmp_path, f"-DKMD_GIT_URL={repository.as_uri()}", "-DKMD_GIT_TAG=main")
+    build_and_test_example(tmp_path, f"-DKMD_GIT_URL={repository.as_uri()}", "-DKMD_GIT_TAG=main",
+                           "-DKMD_ONE_WIDTH=ON")
 
 
 def test_the_actions_step(prefix, tmp_path):

@@ -18,10 +18,3 @@ if(TARGET hsa_probe_reader)
   kmd_fuzzer(bundle hsa_probe_reader -Wl,--wrap=file_map,--wrap=file_unmap)
   target_include_directories(bundle_fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
 endif()
-
-# The lane operations take minutes to instrument, so only one width of them is.
-if(KMD_SANITIZE MATCHES fuzzer-no-link)
-  set(is_wide $<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,kmd_lanes_baseline>>)
-  set_property(SOURCE ${PROJECT_SOURCE_DIR}/kmd/shader/steps/lanes/operations.c
-    TARGET_DIRECTORY kmd_shader APPEND PROPERTY COMPILE_OPTIONS "$<${is_wide}:-O0;-fno-sanitize=all>")
-endif()

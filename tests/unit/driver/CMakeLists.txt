@@ -13,5 +13,5 @@ add_custom_target(driver_tests DEPENDS ${programs})
 if(KMD_SANITIZE STREQUAL thread)
   file(GLOB lanes ${PROJECT_SOURCE_DIR}/kmd/shader/steps/lanes/*.c)
   set_property(SOURCE ${lanes} TARGET_DIRECTORY kmd_shader APPEND PROPERTY COMPILE_OPTIONS
-    -O0 -fno-sanitize=all)
+    -fno-sanitize=all)
 endif()
