@@ -4,15 +4,23 @@ import pytest
 from harness import HERE, ROCM7, TARGETS
 from rocm_programs import hip_images, opencl_images
 
-# The MI300X has no image instructions.
-pytestmark = pytest.mark.parametrize("card", [name for name in TARGETS if name != "mi300x"])
+CARDS = [name for name in TARGETS if name != "mi300x"]  # which has no image instructions
+# The quick run gives each card one of the two interfaces.
+QUICK_WITH_OPENCL = ["rx6800xt", "strix-halo"]
+QUICK_WITH_HIP = [name for name in CARDS if name not in QUICK_WITH_OPENCL]
 
 
+def cards(quick):
+    return [pytest.param(name, marks=[] if name in quick else [pytest.mark.full]) for name in CARDS]
+
+
+@pytest.mark.parametrize("card", cards(QUICK_WITH_HIP))
 def test_hip(card):
     result = ROCM7.run(hip_images(card), profile=card)
     assert (len(result.stdout.splitlines()), result.stderr) == (7, "")
 
 
+@pytest.mark.parametrize("card", cards(QUICK_WITH_OPENCL))
 def test_opencl(card):
     result = ROCM7.run(opencl_images(), HERE / "images/kernels.cl", profile=card)
     formats = [int(line.split()[1]) for line in result.stdout.splitlines()[1:]]

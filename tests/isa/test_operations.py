@@ -20,6 +20,11 @@ FORMS = int(os.environ.get("KMD_TEST_FORMS", 2))
 SEED = os.environ.get("KMD_TEST_SEED", "")
 ONLY = re.compile(os.environ.get("KMD_TEST_OPCODES", ".*"))
 
+# Without --full, only these get random forms of every instruction. The other targets get the plain
+# form of each, and random forms of those that these lack in their generation.
+MAIN_TARGETS = [Target("gfx906"), Target("gfx942"), Target("gfx950"), Target("gfx1030", 64),
+                Target("gfx1100", 32), Target("gfx1201", 32)]
+
 WAVE32_ONLY = re.compile(r"v_dual_\w+")
 TESTED_ELSEWHERE = re.compile(r"v_(mfma|smfmac|wmma|swmmac)_.*")
 # These end a wave, wait for others, or act outside it.
@@ -33,6 +38,11 @@ EXPECTED_FORMS = {
     range(10, 13): "dpp8 fi:1 row_xmask",
     range(11, 13): "_e64_dpp .h",
 }
+
+
+def names_on(target):
+    return [name for name in implemented(target) if ONLY.fullmatch(name)
+            and not (WAVE32_ONLY.fullmatch(name) and target.lanes == 64)]
 
 
 def new_case(name, recipe, target, number):
@@ -69,16 +79,18 @@ def test_every_implemented_opcode_has_a_reference(target):
 
 
 @pytest.mark.parametrize("target", TARGETS, ids=str)
-def test_plain_and_random_forms(target):
-    names = [name for name in implemented(target) if ONLY.fullmatch(name)
-             and not (WAVE32_ONLY.fullmatch(name) and target.lanes == 64)]
+def test_plain_and_random_forms(target, pytestconfig):
+    only_plain = set() if pytestconfig.option.full or target in MAIN_TARGETS else {
+        name for main in MAIN_TARGETS if main.generation == target.generation
+        for name in names_on(main)}
+    names = names_on(target)
     plan = [(name, recipe, number) for name in names for recipe in recipes_for(name)
-            for number in range(1 + FORMS * recipe.weight)]
+            for number in range(1 if name in only_plain else 1 + FORMS * recipe.weight)]
     taken = check(target, ((new_case(name, recipe, target, number), recipe)
                            for name, recipe, number in plan))
     print(f"{target}: {len(taken)} cases of {len(names)} instructions")
     assert len(taken) >= len(plan) // 2, "the assembler refuses most forms"
-    if ONLY.pattern == ".*":
+    if ONLY.pattern == ".*" and not only_plain:
         text = "\n".join(taken)
         assert [form for generations, forms in EXPECTED_FORMS.items() for form in forms.split()
                 if target.generation in generations and form not in text] == []
