@@ -41,9 +41,9 @@ def build(name: str, directory: Path, command: list[str], stack: Stack = ROCM7,
 
 
 def build_hip(name: str, source: Path, profile: str, flags: list[str], includes: Iterable[Path] = ()) -> Path:
-    """Builds a HIP program for the target of one profile."""
+    """Builds a HIP program for the target of one profile. The first flag is the GPU's -O level."""
     target = capture(profile)["rocminfo"]["Name"]
-    if "-O0" in flags and target.startswith("gfx11"):
+    if flags[0] == "-O0" and target.startswith("gfx11"):
         flags = flags + NO_TRUE16
     return build(name, source.parent, ["hipcc", "-std=c++20", str(source), f"--offload-arch={target}", *flags],
                  includes=includes)
@@ -51,8 +51,9 @@ def build_hip(name: str, source: Path, profile: str, flags: list[str], includes:
 
 def hip_cases(profile: str, variant: str = "O3") -> Path:
     """The program made from hip/main.hip."""
+    # Optimising the host's half would take a third of the build's time.
     return build_hip(f"hip-{profile}-{variant}", HERE / "hip/main.hip", profile,
-                     [*HIP_VARIANTS[variant], "-lhiprtc"])
+                     [*HIP_VARIANTS[variant], "-Xarch_host", "-O0", "-lhiprtc"])
 
 
 def opencl_cases() -> Path:
