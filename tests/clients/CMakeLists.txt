@@ -30,3 +30,8 @@ foreach(module IN LISTS modules)
   set_tests_properties(${name} PROPERTIES LABELS clients TIMEOUT 1200 SKIP_RETURN_CODE 77
     ENVIRONMENT "KMD_BUILD_DIR=${PROJECT_BINARY_DIR};KMD_GPU_CLANG=${KMD_GPU_CLANG}")
 endforeach()
+
+# ctest starts the costliest first, so that no long test runs alone at the end. The costs are rough seconds.
+set_tests_properties(clients.hip clients.packaging clients.release PROPERTIES COST 100)
+set_tests_properties(clients.containers clients.discovery clients.images clients.matrix clients.ordering
+  PROPERTIES COST 30)

@@ -10,3 +10,7 @@ foreach(module IN LISTS modules)
   set_tests_properties(${name} PROPERTIES LABELS isa TIMEOUT 1200 SKIP_RETURN_CODE 77
     ENVIRONMENT "KMD_BUILD_DIR=${PROJECT_BINARY_DIR}")
 endforeach()
+
+# Rough seconds, by which ctest starts the longest first.
+set_tests_properties(isa.operations PROPERTIES COST 120)
+set_tests_properties(isa.programs PROPERTIES COST 30)

@@ -11,3 +11,6 @@ else()
     set_tests_properties(unit.shader.x86_encoding PROPERTIES DISABLED ON)
   endif()
 endif()
+
+# Under ASan it is by far the longest, so ctest is to start it first.
+set_tests_properties(unit.shader.dispatch PROPERTIES COST 10)
