@@ -503,5 +503,5 @@ IDIOM(host_writes_every_byte_value)
     const Fresh<unsigned> in(GROUP, Memory::HOST);
     for (unsigned i = 0; i < GROUP; i++)
         in.data[i] = i * 0x01010101;
-    CHECK_EACH(results_of(host_loop_short<false>, ONE_GROUP, in), i * 0x01010101 + 10);
+    CHECK_EACH(results_of(managed_loop_short<false>, ONE_GROUP, in), i * 0x01010101 + 11);
 }
