@@ -18,6 +18,7 @@
 static struct check_options options;
 static struct check_observer observer;
 static struct tool_hooks tool_hooks;
+static atomic_uint_fast64_t dispatch_count;
 static atomic_bool is_tool_loaded, runs_opencl;
 
 static bool has_check(enum check check)
@@ -124,6 +125,8 @@ bool checker_begin_dispatch(struct shader_launch *launch, const struct kernel_id
     *dispatch = (struct checked_dispatch){
         .kernel = kernel,
         .isa = isa_for_target(gfx_target_version),
+        .tools = host_address_tools(),
+        .serial = ++dispatch_count,
         .checks = owner != KERNEL_OF_RUNTIME && is_chosen(kernel->name) ? options.checks : 0,
         .follows_init = has_check(CHECK_INIT),
         .is_runtimes = owner == KERNEL_OF_RUNTIME,

@@ -57,7 +57,7 @@ static bool read_checks(unsigned *checks, struct refusal *refusal)
         if (check < CHECK_COUNT)
             *checks |= 1U << check;
         else if (spells(name, length, "all") || spells(name, length, "1"))
-            *checks = (1U << CHECK_COUNT) - 1;
+            *checks = ALL_CHECKS;
         else
             return refuse_with(refusal,
                                "KMD_CHECK is \"%.64s\": expected all, none, or some of memory, "

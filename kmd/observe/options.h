@@ -17,6 +17,7 @@ enum check {
     CHECK_WATCHDOG,
 };
 
+#define ALL_CHECKS ((1U << CHECK_COUNT) - 1)
 #define DEFAULT_FINDINGS_STATUS 66
 
 struct check_options {

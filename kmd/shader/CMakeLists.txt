@@ -39,8 +39,9 @@ elseif(KMD_ONE_WIDTH)
     set(widest baseline)
   endif()
   kmd_lanes(${widest})
-  # It stands in for the other widths, under each name that steps/lower.c gives to BY_WIDTH.
-  foreach(name lane_step transfer_step multiply_matrices sum_dot_product)
+  # It stands in for the other widths, under each name that steps/ gives to BY_WIDTH.
+  foreach(name lane_step transfer_step multiply_matrices sum_dot_product find_address_range
+               find_address_runs)
     foreach(width baseline avx2 avx512)
       target_compile_definitions(kmd_shader PRIVATE ${name}_${width}=${name}_${widest})
     endforeach()

@@ -14,8 +14,10 @@ struct allocation {
     atomic_bool is_freed;
     /* See definedness.h. */
     _Atomic uint64_t *defined_bits;
+    _Atomic uint64_t defined_prefix; /* so many bytes at its start are known to be */
     atomic_bool is_tracked, was_written;
-    uint64_t mark_seed; /* see host_writes.h */
+    uint64_t mark_seed;           /* see host_writes.h */
+    _Atomic uint64_t last_writer; /* the serial of a dispatch: see may_skip_read */
     struct allocation *next_retired;
 };
 

@@ -6,7 +6,8 @@
 #include "kmd/observe/check/host_writes.h"
 
 enum {
-    WORD_BYTES = 64 /* that one word of bits describes */
+    WORD_BYTES = 64, /* that one word of bits describes */
+    SHORT_RANGE = 1024,
 };
 
 void track_definedness(struct allocation *allocation)
@@ -93,6 +94,8 @@ void set_undefined_bytes(struct allocation *allocation, uint64_t offset, unsigne
         define_bits(part, part.mask & ~cleared);
         if (cleared & ~missing_bits(part))
             atomic_fetch_and(part.word, ~cleared);
+        if (cleared && offset < allocation->defined_prefix)
+            allocation->defined_prefix = offset / WORD_BYTES * WORD_BYTES;
     }
 }
 
@@ -106,9 +109,27 @@ static inline bool lacks_bits(const struct allocation *allocation, uint64_t offs
     return false;
 }
 
+static bool is_in_prefix(const struct allocation *allocation, uint64_t end)
+{
+    return end <= atomic_load_explicit(&allocation->defined_prefix, memory_order_relaxed);
+}
+
+bool is_surely_defined(struct allocation *allocation, uint64_t offset, uint64_t size)
+{
+    if (is_in_prefix(allocation, offset + size))
+        return true;
+    uint64_t known = allocation->defined_prefix, prefix = known;
+    while (prefix < allocation->size && !lacks_bits(allocation, prefix, WORD_BYTES))
+        prefix += WORD_BYTES;
+    if (prefix != known)
+        atomic_compare_exchange_strong(&allocation->defined_prefix, &known, prefix);
+    return offset + size <= prefix ||
+           (size <= SHORT_RANGE && !lacks_bits(allocation, offset, size));
+}
+
 bool has_undefined_bytes(struct allocation *allocation, uint64_t offset, uint64_t size)
 {
-    if (!lacks_bits(allocation, offset, size))
+    if (is_in_prefix(allocation, offset + size) || !lacks_bits(allocation, offset, size))
         return false;
     notice_host_writes(allocation, offset, size_within(allocation, offset, size));
     return lacks_bits(allocation, offset, size);

@@ -12,6 +12,9 @@ static inline bool is_tracked(const struct allocation *allocation)
     return allocation && atomic_load_explicit(&allocation->is_tracked, memory_order_relaxed);
 }
 
+/* A quick look, which may say false of a long range that is defined. */
+bool is_surely_defined(struct allocation *allocation, uint64_t offset, uint64_t size);
+
 /* It first finds out what the host has written. */
 bool has_undefined_bytes(struct allocation *allocation, uint64_t offset, uint64_t size);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kmd/observe/check/bounds.h"
+#include "kmd/observe/check/quick_loads.h"
 #include "kmd/observe/check/state.h"
 #include "kmd/shader/wave/lockstep.h"
 
@@ -41,17 +42,19 @@ ALWAYS_INLINE struct concerns concerns_of(const struct checked_wave *checked,
     return concerns;
 }
 
-static void check_registers(struct checked_wave *checked, const struct ir_op *op,
-                            const struct notes *notes, struct concerns concerns)
+ALWAYS_INLINE void check_registers(struct checked_wave *checked, const struct ir_op *op,
+                                   const struct notes *notes, struct concerns concerns)
 {
-    bool checks_waits = (concerns.pending || op->counters) && is_checked(checked, CHECK_WAIT);
-    if (!checks_waits && !concerns.undeclared)
-        return;
-    struct register_uses uses = register_uses_of(op, checked->wave);
-    if (concerns.undeclared)
-        check_declared(checked, op, &uses);
-    if (checks_waits)
-        check_waits(checked, op, notes->begins_instruction, &uses);
+    if (unlikely(concerns.pending | concerns.undeclared)) {
+        struct register_uses uses;
+        find_register_uses(op, checked->wave, &uses);
+        if (concerns.undeclared)
+            check_declared(checked, op, &uses);
+        if (concerns.pending)
+            check_pending(checked, op, notes->begins_instruction, &uses);
+    }
+    if (op->counters && is_checked(checked, CHECK_WAIT))
+        note_counted(checked, op, notes->begins_instruction);
 }
 
 __attribute__((noinline)) static struct step *check_computation(struct wave *wave,
@@ -63,7 +66,8 @@ __attribute__((noinline)) static struct step *check_computation(struct wave *wav
     check_registers(checked, &step->op, hook_notes(hook), concerns);
     if (!concerns.undefined || !checked->init.twin.wave)
         return next_step(wave, hook);
-    struct register_uses uses = register_uses_of(&step->op, wave);
+    struct register_uses uses;
+    find_register_uses(&step->op, wave, &uses);
     run_with_twin(checked, step, &uses);
     check_branch(checked, step->op.pc, (struct registers){CODE_EXEC, wave->lanes / HALF_LANES});
     return next_step(wave, step);
@@ -106,40 +110,50 @@ static void refresh_zones(struct checked_workgroup *group)
     }
 }
 
-/* False if the wave fails. */
+/* passed has a bit for each check that is done with it. False if the wave fails. */
 static bool check_access(struct checked_wave *checked, const struct step *step,
-                         const struct notes *notes)
+                         const struct notes *notes, unsigned passed)
 {
     const struct checked_dispatch *dispatch = checked->dispatch;
+    bool follows_init = dispatch->follows_init && !(passed & 1U << CHECK_INIT);
+    bool checks_races = dispatch->races && !(passed & 1U << CHECK_RACE);
+    bool checks_bounds = dispatch->checks & ~passed & 1U << CHECK_MEMORY;
     struct wave *wave = checked->wave;
+    struct concerns concerns = concerns_of(checked, notes);
     struct data_differences loaded;
     wave->pc = step->op.pc;
-    refresh_zones(checked->group);
-    find_pieces(wave, &step->op, &checked->group->pieces);
-    check_registers(checked, &step->op, notes, concerns_of(checked, notes));
-    if (dispatch->follows_init)
-        check_init_of_access(checked, step, notes->continues_item, &loaded);
-    uint64_t faulting = is_checked(checked, CHECK_MEMORY) ? check_bounds(checked, step) : 0;
-    if (dispatch->races)
+    find_pieces(&dispatch->tools, wave, &step->op, &checked->group->pieces);
+    check_registers(checked, &step->op, notes, concerns);
+    if (follows_init)
+        check_init_of_access(checked, step, notes->continues_item, concerns.undefined, &loaded);
+    uint64_t faulting = checks_bounds ? check_bounds(checked, step) : 0;
+    if (checks_races)
         check_races(checked, step);
 
     if (!(unlikely(faulting) ? run_without_lanes(wave, step, faulting) : run_alone(wave, step)))
         return false;
 
-    if (dispatch->races)
+    if (checks_races)
         finish_races(checked, step);
-    if (dispatch->follows_init)
+    if (follows_init)
         follow_load(checked, &step->op, &loaded);
     return true;
 }
 
 static struct step *before_access(struct wave *wave, struct step *hook)
 {
-    if (!may_access_now(wave, &hook[1].op))
+    struct checked_wave *checked = wave->observer_state;
+    struct step *step = hook + 1;
+    if (!may_access_now(wave, &step->op))
         return pause_wave(wave, WAVE_READY, hook);
-    return check_access(wave->observer_state, hook + 1, hook_notes(hook))
-               ? next_step(wave, hook + 1)
-               : NULL;
+    refresh_zones(checked->group);
+    struct concerns concerns = concerns_of(checked, hook_notes(hook));
+    bool is_plain_load = step->op.access.transfer < TRANSFER_STORE && !concerns.undefined;
+    unsigned passed = is_plain_load ? pass_load_quickly(checked, step) : 0;
+    if (passed != ALL_CHECKS)
+        return check_access(checked, step, hook_notes(hook), passed) ? next_step(wave, step) : NULL;
+    check_registers(checked, &step->op, hook_notes(hook), concerns);
+    return next_step(wave, hook);
 }
 
 static struct step *before_wait(struct wave *wave, struct step *hook)
@@ -208,7 +222,8 @@ static struct step *before_control(struct wave *wave, struct step *hook)
 
 static void note_registers(struct notes *notes, const struct ir_op *op)
 {
-    struct register_uses uses = register_uses_of(op, NULL);
+    struct register_uses uses;
+    find_register_uses(op, NULL, &uses);
     struct register_set set = {0};
     for (size_t n = 0; n < ARRAY_SIZE(uses.reads) + ARRAY_SIZE(uses.writes); n++) {
         struct registers range =
@@ -262,7 +277,10 @@ static bool begin_workgroup(struct workgroup *workgroup, const struct wave *firs
     struct checked_workgroup *group = workgroup->observer_state;
     if (!group || (dispatch->races && !lds_history_reserve(&group->lds_history, first->lds_size)))
         return false;
-    history_forget(&group->lds_history.base);
+    forget_lds_accesses(group);
+    if (group->serial != dispatch->serial)
+        group->input_reads = 0;
+    group->serial = dispatch->serial;
     local_shadow_reset(&group->lds_shadow, first->launch->lds_size);
     group->barrier.has_ended_wave = false;
     group->waits = (struct workgroup_waits){0};

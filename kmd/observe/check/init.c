@@ -79,7 +79,6 @@ static void find_stored(struct checked_wave *checked, const struct ir_op *op,
                         struct data_differences *stored)
 {
     struct registers data = registers_of(op->src[ACCESS_DATA]);
-    stored->exists = false;
     if (likely(!set_has_any(&checked->undefined, data)) || checked->group->pieces.is_converted)
         return;
     begin_differences(stored);
@@ -98,18 +97,6 @@ static uint64_t differing_bytes(const uint8_t *differences, unsigned size)
     for (unsigned i = 0; i < size; i++)
         mask |= (uint64_t)(differences[i] != 0) << i;
     return mask;
-}
-
-ALWAYS_INLINE bool is_all_zero(const uint8_t *bytes, size_t size)
-{
-    uint32_t any = 0, word;
-    for (size_t i = 0; i + sizeof word <= size; i += sizeof word) {
-        memcpy(&word, bytes + i, sizeof word);
-        any |= word;
-    }
-    for (size_t i = size & ~(sizeof word - 1); i < size; i++)
-        any |= bytes[i];
-    return !any;
 }
 
 static struct origin origin_here(const struct visit *visit, const struct piece *piece)
@@ -148,6 +135,7 @@ static void store_local(struct visit *visit, const struct piece *piece)
 {
     struct local_shadow *shadow = shadow_of(visit->checked, piece);
     uint8_t *differences = local_differences(shadow, piece);
+    shadow->undefined_parts = 0;
     if (differences && likely(!visit->stored->exists)) {
         memset(differences, 0, piece->size);
         return;
@@ -320,14 +308,17 @@ static void visit_global(struct visit *visit, const struct piece *piece)
 }
 
 void check_init_of_access(struct checked_wave *checked, const struct step *step,
-                          bool continues_item, struct data_differences *loaded)
+                          bool continues_item, bool uses_undefined, struct data_differences *loaded)
 {
     struct data_differences stored;
     struct visit visit = {checked, step, continues_item, false, &stored, loaded};
     enum transfer transfer = step->op.access.transfer;
     loaded->exists = false;
-    check_address(checked, &step->op);
-    find_stored(checked, &step->op, &stored);
+    stored.exists = false;
+    if (uses_undefined) {
+        check_address(checked, &step->op);
+        find_stored(checked, &step->op, &stored);
+    }
     FOR_EACH_PIECE (piece, &checked->group->pieces) {
         if (piece->region == REGION_GLOBAL)
             visit_global(&visit, piece);

@@ -21,7 +21,8 @@ struct data_differences {
  * continues_item: a store of the same block fills the bytes just below it.
  */
 void check_init_of_access(struct checked_wave *checked, const struct step *step,
-                          bool continues_item, struct data_differences *loaded);
+                          bool continues_item, bool uses_undefined,
+                          struct data_differences *loaded);
 
 /* After it. */
 void follow_load(struct checked_wave *checked, const struct ir_op *op,

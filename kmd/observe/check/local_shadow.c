@@ -3,12 +3,33 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LEAST_PART_SHIFT 6
+
 void local_shadow_reset(struct local_shadow *shadow, uint64_t limit)
 {
     free(shadow->origins);
     shadow->origins = NULL;
     shadow->limit = limit;
-    shadow->filled = 0;
+    shadow->filled = shadow->defined_parts = shadow->undefined_parts = 0;
+    for (shadow->part_shift = LEAST_PART_SHIFT; limit > (uint64_t)64 << shadow->part_shift;)
+        shadow->part_shift++;
+}
+
+bool is_locally_defined(struct local_shadow *shadow, uint64_t start, uint64_t end)
+{
+    uint64_t unknown = parts_between(shadow->part_shift, start, end) & ~shadow->defined_parts;
+    if (unknown & shadow->undefined_parts)
+        return false;
+    FOR_EACH_LANE_IN (part, unknown) {
+        uint64_t first = part << shadow->part_shift,
+                 last = min_u64((part + 1) << shadow->part_shift, shadow->limit);
+        bool is_defined =
+            last <= shadow->filled && is_all_zero(shadow->differences + first, last - first);
+        *(is_defined ? &shadow->defined_parts : &shadow->undefined_parts) |= (uint64_t)1 << part;
+        if (!is_defined)
+            return false;
+    }
+    return true;
 }
 
 void local_shadow_free(struct local_shadow *shadow)
@@ -41,6 +62,7 @@ struct origin local_origin(const struct local_shadow *shadow, uint64_t address)
 
 void set_local_origin(struct local_shadow *shadow, uint64_t address, struct origin origin)
 {
+    shadow->defined_parts &= ~parts_between(shadow->part_shift, address, address + 1);
     if (!shadow->origins)
         shadow->origins = calloc(div_round_up(shadow->limit, 4), sizeof *shadow->origins);
     if (shadow->origins)

@@ -1,6 +1,8 @@
 /* What a wave's twin would have in LDS or scratch: see twin.h. */
 #pragma once
 
+#include <string.h>
+
 #include "kmd/observe/check/twin.h"
 
 /* How a byte that nothing wrote differs. It keeps a float's sign, and changes its exponent much. */
@@ -12,7 +14,31 @@ struct local_shadow {
     uint64_t limit;         /* the memory's size */
     uint64_t filled; /* few kernels use all of their stack, so the rest is set up on demand */
     uint64_t capacity;
+    unsigned part_shift; /* see parts_between */
+    /* Parts that are known to have no differences, and those that had some at the last look. */
+    uint64_t defined_parts, undefined_parts;
 };
+
+/* A bit for each of the at most 64 equal parts of a memory that a range, not empty, touches. */
+static inline uint64_t parts_between(unsigned part_shift, uint64_t start, uint64_t end)
+{
+    return UINT64_MAX << (start >> part_shift) & UINT64_MAX >> (63 - ((end - 1) >> part_shift));
+}
+
+ALWAYS_INLINE bool is_all_zero(const uint8_t *bytes, size_t size)
+{
+    uint64_t any = 0, word;
+    for (size_t i = 0; i + sizeof word <= size; i += sizeof word) {
+        memcpy(&word, bytes + i, sizeof word);
+        any |= word;
+    }
+    for (size_t i = size & ~(sizeof word - 1); i < size; i++)
+        any |= bytes[i];
+    return !any;
+}
+
+/* A quick look, which may say false of a range that is defined. */
+bool is_locally_defined(struct local_shadow *shadow, uint64_t start, uint64_t end);
 
 /* Makes all of it undefined. */
 void local_shadow_reset(struct local_shadow *shadow, uint64_t limit);

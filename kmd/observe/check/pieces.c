@@ -23,43 +23,37 @@ ALWAYS_INLINE void add_item(struct pieces *pieces, enum region region, uint64_t 
     }
 }
 
-ALWAYS_INLINE bool has_stride(const struct wave *wave, const uint32_t *row, uint32_t stride)
+/* Each lane's address is origin plus its two words; in LDS that sum wraps around at 32 bits. */
+ALWAYS_INLINE void add_runs(const struct address_tools *tools,
+                            const struct lane_addresses *addresses, enum region region,
+                            uint64_t origin, unsigned size, struct pieces *pieces)
 {
-    uint32_t differences = 0;
-    for (unsigned half = 0; half < wave->lanes; half += HALF_LANES) {
-        const uint32_t *lanes = row + half;
-        uint32_t expected = row[0] + half * stride;
-        for (unsigned i = 0; i < HALF_LANES; i++, expected += stride)
-            differences |= lanes[i] ^ expected;
+    struct address_runs runs = tools->find_runs(addresses, size);
+    struct piece *piece = pieces->items;
+    for (uint64_t left = addresses->active; left; piece++) {
+        unsigned first = (unsigned)__builtin_ctzll(left);
+        bool is_broadcast = runs.repeats >> first & 1;
+        unsigned more =
+            (unsigned)__builtin_ctzll(~((is_broadcast ? runs.repeats : runs.steps) >> first));
+        uint64_t address = origin + join_u64(addresses->low[first], addresses->high[first]);
+        *piece = (struct piece){region == REGION_LDS ? (uint32_t)address : address,
+                                size + (is_broadcast ? 0 : more * size),
+                                region,
+                                (uint8_t)first,
+                                (uint8_t)(more + 1),
+                                0,
+                                (uint8_t)size,
+                                is_broadcast};
+        left &= UINT64_MAX << (first + more) << 1;
     }
-    return !differences;
+    pieces->count = (unsigned)(piece - pieces->items);
+    pieces->regions = 1U << region;
 }
 
-/* Global memory or LDS, with no descriptor. */
-ALWAYS_INLINE void find_plain(struct wave *wave, const struct ir_op *op, enum region region,
-                              uint64_t lanes, struct pieces *pieces)
+void find_lds_pieces(const struct address_tools *tools, const struct lane_addresses *addresses,
+                     uint32_t offset, unsigned size, struct pieces *pieces)
 {
-    const uint32_t *low = source_row(wave, op, ACCESS_ADDRESS),
-                   *high = source_row(wave, op, ACCESS_UPPER);
-    uint64_t origin = global_origin(wave, op);
-    uint32_t size = op->access.size, offset = (uint32_t)op->access.offset;
-#define ADDRESS_OF(lane)                                                                           \
-    (region == REGION_LDS ? low[lane] + offset : origin + join_u64(low[lane], high[lane]))
-
-    uint32_t stride = low[1] - low[0];
-    unsigned last = wave->lanes - 1;
-    if (has_all_lanes(wave, op) && (stride == size || !stride) &&
-        ADDRESS_OF(last) - ADDRESS_OF(0) == (uint64_t)last * stride &&
-        has_stride(wave, low, stride) && has_stride(wave, high, 0)) {
-        pieces->items[pieces->count++] = (struct piece){
-            ADDRESS_OF(0), size + last * stride, region, 0, (uint8_t)wave->lanes, 0, (uint8_t)size,
-            !stride};
-        pieces->regions = 1U << region;
-        return;
-    }
-    FOR_EACH_LANE_IN (lane, lanes)
-        add_item(pieces, region, ADDRESS_OF(lane), (unsigned)lane, 0, size);
-#undef ADDRESS_OF
+    add_runs(tools, addresses, REGION_LDS, offset, size, pieces);
 }
 
 /* An access that goes through locate. */
@@ -156,7 +150,7 @@ static void find_texels(struct wave *wave, const struct ir_op *op, uint64_t lane
 {
     struct image_request request;
     pieces->is_converted = true;
-    if (!lanes || op->image.action == IMAGE_GET_SIZE || op->image.action == IMAGE_GET_DETAIL ||
+    if (op->image.action == IMAGE_GET_SIZE || op->image.action == IMAGE_GET_DETAIL ||
         !op->image.component_mask || open_image_request(wave, op, &request) ||
         !request.image.is_bound)
         return;
@@ -170,7 +164,8 @@ static void find_texels(struct wave *wave, const struct ir_op *op, uint64_t lane
     }
 }
 
-void find_pieces(struct wave *wave, const struct ir_op *op, struct pieces *pieces)
+void find_pieces(const struct address_tools *tools, struct wave *wave, const struct ir_op *op,
+                 struct pieces *pieces)
 {
     pieces->count = pieces->regions = 0;
     pieces->is_converted = false;
@@ -182,12 +177,16 @@ void find_pieces(struct wave *wave, const struct ir_op *op, struct pieces *piece
         return;
     }
     uint64_t lanes = active_lanes(wave, op);
+    if (!lanes)
+        return;
+    struct lane_addresses addresses = addresses_of(wave, op);
     switch ((enum space)op->access.space) {
     case SPACE_GLOBAL:
-        find_plain(wave, op, REGION_GLOBAL, lanes, pieces);
+        add_runs(tools, &addresses, REGION_GLOBAL, global_origin(wave, op), op->access.size,
+                 pieces);
         break;
     case SPACE_LDS:
-        find_plain(wave, op, REGION_LDS, lanes, pieces);
+        find_lds_pieces(tools, &addresses, (uint32_t)op->access.offset, op->access.size, pieces);
         break;
     case SPACE_FLAT:
         find_flat(wave, op, lanes, pieces);

@@ -1,6 +1,7 @@
 /* The bytes that one access touches, in as few runs as its lanes allow. */
 #pragma once
 
+#include "kmd/shader/steps/address_tools.h"
 #include "kmd/shader/wave/operands.h"
 
 enum region {
@@ -37,7 +38,18 @@ struct pieces {
          (piece)++)
 
 /* Of the texels that a lane samples, it gives the first. */
-void find_pieces(struct wave *wave, const struct ir_op *op, struct pieces *pieces);
+void find_pieces(const struct address_tools *tools, struct wave *wave, const struct ir_op *op,
+                 struct pieces *pieces);
+
+void find_lds_pieces(const struct address_tools *tools, const struct lane_addresses *addresses,
+                     uint32_t offset, unsigned size, struct pieces *pieces);
+
+static inline struct lane_addresses addresses_of(struct wave *wave, const struct ir_op *op)
+{
+    return (struct lane_addresses){source_row(wave, op, ACCESS_ADDRESS),
+                                   source_row(wave, op, ACCESS_UPPER), wave->lanes,
+                                   active_lanes(wave, op)};
+}
 
 /* Where the part of the piece's nth lane lies. */
 static inline uint64_t item_address(const struct piece *piece, unsigned n)

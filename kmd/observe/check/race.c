@@ -10,9 +10,10 @@
 #include "kmd/shader/ir/atomics.h"
 
 enum {
-    MAX_CONFLICTS = 8, /* that are looked at, in one line */
-    MAX_CHAIN = 8,     /* lines that hold the records of one */
-    WAIT_SIZE = 4,     /* bytes */
+    MAX_CONFLICTS = 8,              /* that are looked at, in one line */
+    MAX_CHAIN = 8,                  /* lines that hold the records of one */
+    RECORDED_INPUT_READS = 1 << 14, /* in each of the workgroups that run at a time */
+    WAIT_SIZE = 4,                  /* bytes */
 };
 
 #define SETTLED_KIND_MASK (TAG_GENERATION - TAG_SETTLED_KIND)
@@ -50,7 +51,8 @@ ALWAYS_INLINE bool continues(const struct checked_wave *checked, struct accessor
                              struct accessor by)
 {
     return earlier.wave_id == by.wave_id && earlier.site == by.site && earlier.kind == by.kind &&
-           (earlier.clock == by.clock || earlier.clock > checked->clock.synchronised);
+           (earlier.clock == by.clock ||
+            (earlier.clock < by.clock && earlier.clock > checked->clock.synchronised));
 }
 
 /* With no room, a read is dropped and a write replaces another record. Returns bits for the tag. */
@@ -189,7 +191,7 @@ ALWAYS_INLINE void visit_lines(struct racer *racer, struct chunk **chunk, line_v
         uint64_t number = address / LINE_SIZE, into = address % LINE_SIZE;
         size = min_u64(left, LINE_SIZE - into);
         if (piece->region == REGION_LDS) {
-            if (address < racer->checked->wave->lds_size)
+            if (number < lds->line_count)
                 visit(racer, &lds->base, &lds->lines[number], address - into,
                       low_bits(size) << into);
             continue;
@@ -252,6 +254,35 @@ static bool has_region(const struct checked_wave *checked, enum region region)
            (region == REGION_LDS || has_wave_id(checked));
 }
 
+static void note_writer(struct checked_wave *checked, const struct step *step,
+                        const struct piece *piece)
+{
+    struct allocation *allocation =
+        cached_zone(checked->group, step->site.number, piece->address)->allocation;
+    if (allocation && atomic_load_explicit(&allocation->last_writer, memory_order_relaxed) <
+                          checked->dispatch->serial)
+        allocation->last_writer = checked->dispatch->serial;
+}
+
+bool may_skip_read(struct checked_wave *checked, const struct ir_op *op,
+                   const struct allocation *allocation)
+{
+    return op->access.scope == SCOPE_WAVE && allocation->last_writer < checked->dispatch->serial &&
+           ++checked->group->input_reads > RECORDED_INPUT_READS;
+}
+
+void record_lds_read(struct checked_wave *reader, uint64_t pc, uint32_t clock,
+                     const struct pieces *pieces)
+{
+    unsigned site = site_number(&reader->dispatch->races->sites, pc, &(struct call_stack){0});
+    struct racer racer = {.checked = reader, .by = {reader->clock.id, clock, site, ACCESS_READ}};
+    struct chunk *chunk = NULL;
+    FOR_EACH_PIECE (piece, pieces) {
+        racer.piece = piece;
+        visit_lines(&racer, &chunk, visit_line);
+    }
+}
+
 static void check_region(struct checked_wave *checked, const struct step *step, enum region region)
 {
     const struct checked_dispatch *dispatch = checked->dispatch;
@@ -273,12 +304,16 @@ static void check_region(struct checked_wave *checked, const struct step *step, 
     uint32_t time = is_atomic && is_global ? release_to_all(checked) : 0;
     if (is_atomic && !is_global)
         release_in_workgroup(checked);
+    if (kind != ACCESS_READ && !is_global)
+        note_lds_write(checked);
 
     struct chunk *chunk = NULL;
     FOR_EACH_PIECE (piece, &checked->group->pieces) {
         if (piece->region != region)
             continue;
         racer.piece = piece;
+        if (is_global && kind != ACCESS_READ)
+            note_writer(checked, step, piece);
         visit_lines(&racer, &chunk, visit_line);
         for (uint64_t done = 0; time && done < piece->size; done += 4)
             release_on(checked, piece->address + done, time);
@@ -308,7 +343,7 @@ void races_catch_up(struct checked_wave *checked)
     /* A barrier orders all that LDS has had. */
     if (unlikely(checked->clock.has_passed_barrier || checked->clock.has_passed_global_sync) &&
         clocks_catch_up(checked))
-        history_forget(&checked->group->lds_history.base);
+        forget_lds_accesses(checked->group);
 }
 
 static bool stores_globally(const struct checked_wave *checked, const struct ir_op *op)
@@ -330,6 +365,8 @@ void finish_races(struct checked_wave *checked, const struct step *step)
 {
     if (stores_globally(checked, &step->op))
         --*unfinished_stores_of(checked, checked->clock.id);
+    if (step->op.access.transfer != TRANSFER_ATOMIC && step->op.access.scope == SCOPE_WAVE)
+        return;
     for (enum region region = REGION_GLOBAL; region <= REGION_LDS && returns_value(&step->op);
          region++)
         if (has_region(checked, region))

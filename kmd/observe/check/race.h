@@ -1,7 +1,9 @@
 /* The race check: two accesses that conflict, with nothing to order them. */
 #pragma once
 
+#include "kmd/observe/check/allocations.h"
 #include "kmd/observe/check/history.h"
+#include "kmd/observe/check/pieces.h"
 #include "kmd/shader/steps/step.h"
 
 enum {
@@ -27,6 +29,17 @@ void race_tables_forget_parent(void);
 
 /* Before any access, and any operation that synchronises. */
 void races_catch_up(struct checked_wave *checked);
+
+/*
+ * Whether a read needs no record. Recording all of a kernel's inputs would take most of the time,
+ * so after many reads it leaves out those of allocations that the dispatch has not written yet.
+ */
+bool may_skip_read(struct checked_wave *checked, const struct ir_op *op,
+                   const struct allocation *allocation);
+
+/* For a read that was deferred. Its wave may have ended. */
+void record_lds_read(struct checked_wave *reader, uint64_t pc, uint32_t clock,
+                     const struct pieces *pieces);
 
 /* Around an access. */
 void check_races(struct checked_wave *checked, const struct step *step);

@@ -8,22 +8,22 @@ static struct registers chosen_registers(struct registers range, uint64_t index,
                               count};
 }
 
-struct register_uses register_uses_of(const struct ir_op *op, const struct wave *wave)
+void find_register_uses(const struct ir_op *op, const struct wave *wave, struct register_uses *uses)
 {
-    struct register_uses uses = {.writes = {registers_of(op->dst), registers_of(op->flags_out)}};
+    uses->writes[0] = registers_of(op->dst);
+    uses->writes[1] = registers_of(op->flags_out);
     for (unsigned n = 0; n < MAX_SOURCES; n++)
-        uses.reads[n] = registers_of(op->src[n]);
-    uses.reads[MAX_SOURCES] = registers_of(op->mask);
+        uses->reads[n] = registers_of(op->src[n]);
+    uses->reads[MAX_SOURCES] = registers_of(op->mask);
 
     if (wave && op->kind == IR_READ_INDEXED) {
-        uses.reads[0] =
-            chosen_registers(uses.reads[0], scalar_source_pair(wave, op, 1), op->dst.words);
+        uses->reads[0] =
+            chosen_registers(uses->reads[0], scalar_source_pair(wave, op, 1), op->dst.words);
     } else if (wave && op->kind == IR_WRITE_INDEXED) {
-        uses.writes[0] =
-            chosen_registers(uses.writes[0], scalar_source_pair(wave, op, 1), op->src[0].words);
-        uses.reads[2].count = 0;
+        uses->writes[0] =
+            chosen_registers(uses->writes[0], scalar_source_pair(wave, op, 1), op->src[0].words);
+        uses->reads[2].count = 0;
     }
-    return uses;
 }
 
 struct register_name register_name(unsigned number)

@@ -75,7 +75,8 @@ struct register_uses {
 };
 
 /* With a wave, a range that is indexed at run time comes down to the registers that are chosen. */
-struct register_uses register_uses_of(const struct ir_op *op, const struct wave *wave);
+void find_register_uses(const struct ir_op *op, const struct wave *wave,
+                        struct register_uses *uses);
 
 /* The lanes that an operation works on. A scalar one has the first. */
 static inline uint64_t lanes_of(const struct wave *wave, const struct ir_op *op)

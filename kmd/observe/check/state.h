@@ -3,6 +3,7 @@
 
 #include "kmd/observe/check/barriers.h"
 #include "kmd/observe/check/clocks.h"
+#include "kmd/observe/check/deferred_reads.h"
 #include "kmd/observe/check/definedness.h"
 #include "kmd/observe/check/init.h"
 #include "kmd/observe/check/race.h"
@@ -12,6 +13,8 @@
 struct checked_dispatch {
     const struct kernel_identity *kernel;
     const struct isa *isa;
+    struct address_tools tools;
+    uint64_t serial;   /* from 1, in the process */
     unsigned checks;   /* a bit for each enum check that reports on it */
     bool follows_init; /* even a kernel that is not checked writes memory */
     bool is_runtimes, is_opencl;
@@ -35,6 +38,8 @@ struct checked_workgroup {
     uint64_t zones_generation;
     struct zone zones[CACHED_ZONES];
     struct pieces pieces; /* of the access that is being checked */
+    struct deferred_reads deferred_reads;
+    uint64_t serial, input_reads; /* of the last dispatch that it served: see may_skip_read */
 };
 
 struct checked_wave {

@@ -22,11 +22,29 @@ static void allow_outstanding(struct wave_waits *waits, enum counter counter, ui
             waits->done[counter] = waits->issued[counter] - count;
 }
 
+/* Only for speed: check_read would find that they are done. */
+static void retire_results(struct checked_wave *checked, enum counter counter)
+{
+    struct wave_waits *waits = &checked->waits;
+    for (uint32_t *next = &waits->queue_start[counter]; *next != waits->queue_end[counter];
+         ++*next) {
+        const struct queued_result *item = &waits->queues[counter][*next % MAX_OUTSTANDING];
+        if (!is_done(waits, counter, item->ticket))
+            return;
+        FOR_EACH_REGISTER (number, item->registers)
+            if (is_done(waits, waits->results[number].counter, waits->results[number].ticket))
+                set_put(&checked->pending, number, false);
+    }
+}
+
 void note_wait(struct checked_wave *checked, const struct ir_op *wait)
 {
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-        if (wait->outstanding[counter] != NO_WAIT)
-            allow_outstanding(&checked->waits, counter, wait->outstanding[counter]);
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (wait->outstanding[counter] == NO_WAIT)
+            continue;
+        allow_outstanding(&checked->waits, counter, wait->outstanding[counter]);
+        retire_results(checked, counter);
+    }
 }
 
 /* A wave stalls rather than overflow a counter, and compilers rely on it. */
@@ -80,19 +98,22 @@ static enum counter counter_of(const struct checked_wave *checked, const struct 
                : (enum counter)__builtin_ctz(op->counters);
 }
 
-static void note_results(struct checked_wave *checked, const struct ir_op *op,
-                         struct registers results)
+static void note_results(struct checked_wave *checked, const struct ir_op *op)
 {
-    uint64_t lanes = op->counters && results.count ? lanes_of(checked->wave, op) : 0;
+    struct wave_waits *waits = &checked->waits;
+    struct registers results = registers_of(op->dst);
+    uint64_t lanes = lanes_of(checked->wave, op);
+    if (!results.count || !is_architectural(results.first) || !lanes)
+        return;
+    enum counter counter = counter_of(checked, op);
     FOR_EACH_REGISTER (number, results) {
-        bool is_pending = lanes && is_architectural(number);
-        set_put(&checked->pending, number, is_pending);
-        if (is_pending) {
-            enum counter counter = counter_of(checked, op);
-            checked->waits.results[number] =
-                (struct pending_result){op->pc, lanes, checked->waits.issued[counter], counter};
-        }
+        set_put(&checked->pending, number, true);
+        waits->results[number] =
+            (struct pending_result){op->pc, lanes, waits->issued[counter], counter};
     }
+    if (waits->queue_end[counter] - waits->queue_start[counter] < MAX_OUTSTANDING)
+        waits->queues[counter][waits->queue_end[counter]++ % MAX_OUTSTANDING] =
+            (struct queued_result){waits->issued[counter], results};
 }
 
 static void note_lds_load(struct checked_wave *checked, const struct ir_op *op)
@@ -151,8 +172,8 @@ static void check_lds_access(struct checked_wave *checked, const struct ir_op *o
                 return;
 }
 
-void check_waits(struct checked_wave *checked, const struct ir_op *op, bool begins_instruction,
-                 const struct register_uses *uses)
+void check_pending(struct checked_wave *checked, const struct ir_op *op, bool begins_instruction,
+                   const struct register_uses *uses)
 {
     /* A load of half a register reads the other half, which another load may have yet to fill. */
     bool merges = op->counters && op->kind == IR_LANES && op->lanes.operation == LANE_insert;
@@ -163,12 +184,16 @@ void check_waits(struct checked_wave *checked, const struct ir_op *op, bool begi
                 check_read(checked, op, number);
         }
     }
+    for (unsigned n = 0; n < ARRAY_SIZE(uses->writes); n++)
+        FOR_EACH_REGISTER (number, uses->writes[n])
+            set_put(&checked->pending, number, false);
+}
+
+void note_counted(struct checked_wave *checked, const struct ir_op *op, bool begins_instruction)
+{
     if (begins_instruction)
         issue(checked, op->counters);
-    note_results(checked, op, uses->writes[0]);
-    FOR_EACH_REGISTER (number, uses->writes[1]) {
-        set_put(&checked->pending, number, false);
-    }
+    note_results(checked, op);
     if (is_access(op) && checked->group->pieces.regions & 1U << REGION_LDS)
         check_lds_access(checked, op);
 }

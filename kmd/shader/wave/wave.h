@@ -60,8 +60,9 @@ struct wave {
     struct shader_result failure;
 
     alignas(64) uint32_t affine_bases[VECTOR_REGISTERS];
-    uint32_t step_rows[4][2 * MAX_LANES];   /* for a step's own use */
-    uint32_t vector[ROW_COUNT * MAX_LANES]; /* rows are as long as the wave is wide */
+    uint32_t step_rows[4][2 * MAX_LANES]; /* for a step's own use */
+    /* Rows are as long as the wave is wide. The word after the last is for address_tools.h. */
+    uint32_t vector[ROW_COUNT * MAX_LANES + 1];
 };
 
 static inline bool wave_is_blocked(const struct wave *wave)

@@ -1,6 +1,7 @@
 /* The steps that work on whole rows of lanes. Their sources are compiled once for each width. */
 #pragma once
 
+#include "kmd/shader/steps/address_tools.h"
 #include "kmd/shader/steps/step.h"
 
 /* The build defines WIDTH as baseline, avx2 or avx512. */
@@ -41,3 +42,6 @@ DECLARE_WIDE(transfer_step_finder, transfer_step);
 
 DECLARE_WIDE(step_function, multiply_matrices);
 DECLARE_WIDE(step_function, sum_dot_product);
+
+DECLARE_WIDE(address_range_finder, find_address_range);
+DECLARE_WIDE(address_runs_finder, find_address_runs);
