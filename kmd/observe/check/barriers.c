@@ -15,7 +15,7 @@ static struct place place_of_wave(const struct checked_wave *checked, uint64_t p
     return (struct place){pc, &checked->stack, PLACE_OF_WAVE, wave_work_item(checked->wave, 0)};
 }
 
-/* HIP lets a thread end while the others go on to a barrier. OpenCL does not. */
+/* A card counts only waves, and only those that have not ended. OpenCL asks for more. */
 static void report_absence(const struct checked_wave *checked, struct place barrier,
                            struct place absent)
 {
@@ -24,33 +24,20 @@ static void report_absence(const struct checked_wave *checked, struct place barr
     report_finding(&finding, "only some work-items of a workgroup reach a barrier");
 }
 
-/* A lane that has left early never comes back, so one that does has gone around a barrier. */
-static void check_lanes(struct checked_wave *checked, const struct ir_op *signal)
+static void check_lanes(const struct checked_wave *checked, const struct ir_op *signal)
 {
     const struct wave *wave = checked->wave;
-    uint64_t launched = scalar_pair(wave, LAUNCH_EXEC),
-             active = scalar_pair(wave, CODE_EXEC) & launched;
-    uint64_t returned = active & ~checked->barrier_lanes;
-    checked->barrier_lanes = active;
-    if (checked->dispatch->is_opencl && active != launched) {
-        struct place absent = place_of_wave(checked, signal->pc);
-        absent.detail = PLACE_OF_THREAD;
-        absent.item = wave_work_item(wave, (unsigned)__builtin_ctzll(launched & ~active));
-        report_absence(checked, place_of_wave(checked, signal->pc), absent);
-    } else if (returned && !checked->dispatch->is_opencl) {
-        struct finding finding = finding_in_lane(checked, CHECK_BARRIER, signal->pc,
-                                                 (unsigned)__builtin_ctzll(returned));
-        finding.other_role = "its wave passed this one without it";
-        finding.other = (struct place){.pc = checked->barrier_pc, .detail = PLACE_OF_CODE};
-        report_finding(&finding, "a thread reaches a barrier after it has missed one");
-    }
-    checked->barrier_pc = signal->pc;
+    uint64_t missing = scalar_pair(wave, LAUNCH_EXEC) & ~scalar_pair(wave, CODE_EXEC);
+    if (missing)
+        report_absence(checked, place_of_wave(checked, signal->pc),
+                       finding_in_lane(checked, CHECK_BARRIER, signal->pc, (unsigned)__builtin_ctzll(missing)).place);
 }
 
 void check_barrier(struct checked_wave *checked, const struct ir_op *signal)
 {
     struct workgroup_barrier *barrier = &checked->group->barrier;
-    check_lanes(checked, signal);
+    if (checked->dispatch->is_opencl)
+        check_lanes(checked, signal);
     if (checked->wave->workgroup->waves_at_barrier == 0) {
         barrier->first = place_of_wave(checked, signal->pc);
         barrier->stack = checked->stack;

@@ -169,13 +169,15 @@ uint64_t judge_conflicts(struct racer *racer, uint64_t address, const struct rec
     }
     for (const struct record *record = records; record < records + count; record++) {
         uint64_t bytes = record->bytes & ~same_bytes;
-        /* Another workgroup may never see a plain load's line change, so there it is a bug. */
-        bool is_near = is_in_workgroup(checked, record->by);
-        if (is_near && polls(racer, racer->by)) {
+        /* A plain load may never see another workgroup's flag change, so there it is a race. But
+         * once it has, what the flag announced is not a second one. */
+        bool is_poll = polls(racer, racer->by);
+        bool is_flag = is_in_workgroup(checked, record->by) && (is_poll || polls(racer, record->by));
+        if (bytes && !is_flag && !racer->is_reported)
+            report_race(racer, address + (unsigned)__builtin_ctzll(bytes), record->by);
+        if (is_poll) {
             acquire_from(checked, record->by.wave_id);
             acquire_in_workgroup(checked);
-        } else if (bytes && !racer->is_reported && !(is_near && polls(racer, record->by))) {
-            report_race(racer, address + (unsigned)__builtin_ctzll(bytes), record->by);
         }
     }
     return same_bytes;

@@ -303,7 +303,6 @@ static bool begin_wave(struct shader_observer *observer, struct wave *wave)
     checked->group = group;
     checked->dispatch = wave->launch->observer_state;
     checked->index = index;
-    checked->barrier_lanes = UINT64_MAX;
     checked->stack.depth = 0;
     checked->init.twin.decision_pc = 0;
     if (checked->init.twin.wave)

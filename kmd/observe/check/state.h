@@ -49,7 +49,6 @@ struct checked_wave {
     struct checked_workgroup *group;
     const struct checked_dispatch *dispatch;
     unsigned index;
-    uint64_t barrier_pc, barrier_lanes; /* of the last one that it reached */
     struct call_stack stack;
     struct wave_clock clock;
     struct wave_waits waits;
