@@ -15,7 +15,7 @@ struct shader_observer *checker_observer(void);
 enum kernel_owner {
     KERNEL_OF_PROGRAM,
     KERNEL_OF_RUNTIME,
-    KERNEL_OF_PM4, /* of a program that has no HSA runtime */
+    KERNEL_WITHOUT_RUNTIME,
 };
 
 /* Sets the launch's observer_state, if it needs one. False if memory is short. */

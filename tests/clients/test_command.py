@@ -61,6 +61,8 @@ def test_options_become_variables():
     assert variable("KMD_KERNELS", "--kernels", "skip") == "skip"
     assert variable("KMD_ARITHMETIC", "--arithmetic", "exact") == "exact"
     assert variable("KMD_FAULTS", "--fault", "vram:1G", "--fault=hang:3") == "vram:1G,hang:3"
+    assert variable("KMD_CHECK", "--check") == "all"
+    assert variable("KMD_CHECK", "--check=race", "--check=init") == "race,init"
 
 
 @pytest.mark.parametrize("arguments, named", [
@@ -73,12 +75,26 @@ def test_options_become_variables():
     (["--arithmetic", "precise"], "--arithmetic: expected fast or exact"),
     (["--fault", "explode"], "explode"),
     (["--trace=/missing/log"], "/missing/log"),
+    (["--check=memory,"], '--check is "memory,"'),
+    (["--check-status", "256"], "--check-status"),
+    (["--shuffle", "-1"], "--shuffle"),
+    (["--watchdog", "1e3"], "--watchdog"),
+    (["--suppressions", "/missing/rules"], "--suppressions: cannot read /missing/rules"),
+    (["--suppressions", "/dev/zero"], "regular file"),
+    (["--report", "/missing/report"], "--report: cannot write /missing/report"),
     (["--attach"], "--attach"),
     (["--daemon=1"], "--daemon=1"),
     (["-x"], "-x"),
 ])
 def test_run_refuses_by_name_before_it_starts_the_command(arguments, named):
     assert named in refusal("run", *arguments, "--", "echo", "started", status=125)
+
+
+def test_run_refuses_a_bad_rule_and_keeps_a_file_that_is_no_report(tmp_path):
+    (tmp_path / "notes").write_text("race:kernel\nraces:kernel\n")
+    assert "notes:2: expected memory" in refusal("run", "--suppressions", tmp_path / "notes", "true", status=125)
+    assert "something other" in refusal("run", "--report", tmp_path / "notes", "true", status=125)
+    assert (tmp_path / "notes").read_text() == "race:kernel\nraces:kernel\n"
 
 
 def test_run_refuses_a_profile_that_its_children_could_not_read():

@@ -47,6 +47,7 @@ def package(generator, pattern, directory):
 
 def test_an_installation_can_be_moved(prefix):
     assert f"{prefix}/lib/libkmd.so" in run(prefix / "bin/kmd", "run", "cat", "/proc/self/maps")
+    assert (prefix / "lib/libkmd-hsa-tool.so").is_file()
     for file in ("man/man1/kmd.1", "bash-completion/completions/kmd", "kmd/configs/mi300x.json"):
         assert (prefix / "share" / file).is_file()
 
@@ -109,6 +110,24 @@ def test_find_package(prefix, tmp_path):
         assert alone.returncode != 0 and "no GPU" in alone.stderr
 
 
+def test_the_launcher_takes_the_checks(prefix, tmp_path):
+    (tmp_path / "known").touch()
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.22)
+        project(user NONE)
+        find_package(kmd REQUIRED)
+        kmd_launcher(some CHECK race init CHECK_KERNELS a b CHECK_STATUS 0 SUPPRESSIONS known
+                     REPORT out.sarif SHUFFLE 0 WATCHDOG 2.5)
+        kmd_launcher(every CHECK GPUS 2)
+        execute_process(COMMAND ${some} env OUTPUT_FILE some)
+        execute_process(COMMAND ${every} env OUTPUT_FILE every)""")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+    assert set((tmp_path / "some").read_text().splitlines()) >= {
+        "KMD_CHECK=race,init", "KMD_CHECK_KERNELS=a,b", "KMD_CHECK_STATUS=0", "KMD_SHUFFLE=0", "KMD_WATCHDOG=2.5",
+        f"KMD_SUPPRESSIONS={tmp_path}/known", f"KMD_REPORT={tmp_path}/build/out.sarif"}
+    assert "KMD_CHECK=all" in (tmp_path / "every").read_text().splitlines()
+
+
 def test_fetch_content(repository, tmp_path):
     build_and_test_example(tmp_path, f"-DKMD_GIT_URL={repository.as_uri()}", "-DKMD_GIT_TAG=main",
                            "-DKMD_ONE_WIDTH=ON")
@@ -129,12 +148,17 @@ def test_the_actions_step(prefix, tmp_path):
     assert "mi210" in run_step(INPUT_PROFILE="mi21", status=1).stderr
     assert "one line" in run_step(INPUT_GPUS="2\nX=1", status=2).stderr
     assert "fast or exact" in run_step(INPUT_ARITHMETIC="precise", status=2).stderr
+    assert "one line" in run_step(INPUT_CHECK_KERNELS="a\nX=1", status=2).stderr
+    assert "KMD_CHECK" in run_step(INPUT_CHECK="races", status=125).stderr
     assert not files["GITHUB_ENV"].exists()
 
-    run_step(INPUT_PROFILE="mi210", INPUT_GPUS=2, INPUT_ARITHMETIC="exact", INPUT_PRELOAD="true")
+    run_step(INPUT_PROFILE="mi210", INPUT_GPUS=2, INPUT_ARITHMETIC="exact", INPUT_PRELOAD="true",
+             INPUT_CHECK="race,init", INPUT_REPORT=tmp_path / "a b.sarif", INPUT_SHUFFLE=0, INPUT_WATCHDOG=60)
     later = dict(line.split("=", 1) for line in files["GITHUB_ENV"].read_text().splitlines())
     assert run("ls", "/dev/dri", env=later).count("renderD") == 2
     assert later["KMD_ARITHMETIC"] == "exact"
+    assert [later[f"KMD_{name}"] for name in ("CHECK", "REPORT", "SHUFFLE", "WATCHDOG")] == [
+        "race,init", f"{tmp_path}/a b.sarif", "0", "60"]
     assert files["GITHUB_PATH"].read_text() == f"{tmp_path}/kmd/bin\n"
     assert f"library={tmp_path}/kmd/lib/libkmd.so\n" in files["GITHUB_OUTPUT"].read_text()
 

@@ -156,7 +156,10 @@ static bool begin_checks(struct run *run)
     const struct check_options *options = &queue->scheduler->settings->checking;
     if (!options->checks && !options->shuffles && !options->watchdog)
         return true;
-    enum kernel_owner owner = !run->kernel_object                             ? KERNEL_OF_PM4
+    /* A program that drives the GPU itself lists no code objects, and its kernels may have no name.
+     */
+    enum kernel_owner owner = !run->kernel_object || !code_objects_are_listed()
+                                  ? KERNEL_WITHOUT_RUNTIME
                               : belongs_to_runtime(queue, run->kernel_object) ? KERNEL_OF_RUNTIME
                                                                               : KERNEL_OF_PROGRAM;
     /* A runtime's kernels vary from run to run, and some wait for the host. */

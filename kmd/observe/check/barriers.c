@@ -15,6 +15,11 @@ static struct place place_of_wave(const struct checked_wave *checked, uint64_t p
     return (struct place){pc, &checked->stack, PLACE_OF_WAVE, wave_work_item(checked->wave, 0)};
 }
 
+static uint64_t missing_lanes(const struct wave *wave)
+{
+    return scalar_pair(wave, LAUNCH_EXEC) & ~scalar_pair(wave, CODE_EXEC);
+}
+
 /* A card counts only waves, and only those that have not ended. OpenCL asks for more. */
 static void report_absence(const struct checked_wave *checked, struct place barrier,
                            struct place absent)
@@ -24,13 +29,24 @@ static void report_absence(const struct checked_wave *checked, struct place barr
     report_finding(&finding, "only some work-items of a workgroup reach a barrier");
 }
 
+/*
+ * Where an inner and an outer `if` end together, the compiler restores EXEC once, after a barrier
+ * that lies between the two ends. So EXEC says nothing inside an `if` that every lane has entered.
+ */
+void note_branch(struct checked_wave *checked, const struct ir_op *branch)
+{
+    checked->may_be_in_uniform_if |=
+        branch->src[0].index == CODE_EXEC && !missing_lanes(checked->wave);
+}
+
 static void check_lanes(const struct checked_wave *checked, const struct ir_op *signal)
 {
-    const struct wave *wave = checked->wave;
-    uint64_t missing = scalar_pair(wave, LAUNCH_EXEC) & ~scalar_pair(wave, CODE_EXEC);
-    if (missing)
-        report_absence(checked, place_of_wave(checked, signal->pc),
-                       finding_in_lane(checked, CHECK_BARRIER, signal->pc, (unsigned)__builtin_ctzll(missing)).place);
+    uint64_t missing = missing_lanes(checked->wave);
+    if (missing && !checked->may_be_in_uniform_if)
+        report_absence(
+            checked, place_of_wave(checked, signal->pc),
+            finding_in_lane(checked, CHECK_BARRIER, signal->pc, (unsigned)__builtin_ctzll(missing))
+                .place);
 }
 
 void check_barrier(struct checked_wave *checked, const struct ir_op *signal)

@@ -15,6 +15,7 @@ struct workgroup_barrier {
     struct place end; /* of the first such */
 };
 
-/* Both come before the operation. */
+/* These come before the operation. */
+void note_branch(struct checked_wave *checked, const struct ir_op *branch);
 void check_barrier(struct checked_wave *checked, const struct ir_op *signal);
 void check_wave_end(struct checked_wave *checked, const struct ir_op *end);

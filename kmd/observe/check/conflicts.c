@@ -57,7 +57,7 @@ static uint8_t stored_byte(const struct racer *racer, uint64_t address)
     unsigned lane =
         piece->is_broadcast ? piece->first_lane + piece->lane_count - 1U : lane_at(piece, address);
     unsigned byte = piece->skip + (unsigned)((address - piece->address) % piece->item_size);
-    unsigned number = registers_of(racer->step->op.src[ACCESS_DATA]).first + byte / 4;
+    unsigned number = registers_of(&racer->step->op.src[ACCESS_DATA]).first + byte / 4;
     return (uint8_t)(register_words(racer->checked->wave, number)[lane] >> byte % 4 * 8);
 }
 
@@ -172,7 +172,8 @@ uint64_t judge_conflicts(struct racer *racer, uint64_t address, const struct rec
         /* A plain load may never see another workgroup's flag change, so there it is a race. But
          * once it has, what the flag announced is not a second one. */
         bool is_poll = polls(racer, racer->by);
-        bool is_flag = is_in_workgroup(checked, record->by) && (is_poll || polls(racer, record->by));
+        bool is_flag =
+            is_in_workgroup(checked, record->by) && (is_poll || polls(racer, record->by));
         if (bytes && !is_flag && !racer->is_reported)
             report_race(racer, address + (unsigned)__builtin_ctzll(bytes), record->by);
         if (is_poll) {

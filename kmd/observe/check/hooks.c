@@ -201,8 +201,8 @@ static struct step *before_control(struct wave *wave, struct step *hook)
     struct concerns concerns = concerns_of(checked, hook_notes(hook));
     check_registers(checked, op, hook_notes(hook), concerns);
     if (concerns.undefined) {
-        struct registers results = registers_of(op->dst);
-        check_branch(checked, op->pc, registers_of(op->src[0]));
+        struct registers results = registers_of(&op->dst);
+        check_branch(checked, op->pc, registers_of(&op->src[0]));
         FOR_EACH_REGISTER (number, results) {
             set_put(&checked->undefined, number, false);
         }
@@ -213,6 +213,8 @@ static struct step *before_control(struct wave *wave, struct step *hook)
         check_waits_at_barrier(checked, op);
     if (op->kind == IR_BARRIER_SIGNAL && is_checked(checked, CHECK_BARRIER))
         check_barrier(checked, op);
+    if (op->kind == IR_BRANCH && checked->dispatch->is_opencl)
+        note_branch(checked, op);
     if (op->kind == IR_END && is_checked(checked, CHECK_BARRIER))
         check_wave_end(checked, op);
     if (op->kind == IR_JUMP || op->kind == IR_JUMP_INDIRECT)
@@ -303,6 +305,7 @@ static bool begin_wave(struct shader_observer *observer, struct wave *wave)
     checked->group = group;
     checked->dispatch = wave->launch->observer_state;
     checked->index = index;
+    checked->may_be_in_uniform_if = false;
     checked->stack.depth = 0;
     checked->init.twin.decision_pc = 0;
     if (checked->init.twin.wave)

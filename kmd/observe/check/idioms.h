@@ -3,7 +3,7 @@
 
 #include "kmd/shader/wave/wave.h"
 
-/* Whether a branch after the load at pc can lead straight to another of the same address. */
+/* Whether the load at pc can be repeated for ever, with no other access between. */
 bool is_polling_load(struct wave *wave, uint64_t pc);
 
 /* Whether an interrupt follows the store at pc: then it fills the mailbox of a signal. */

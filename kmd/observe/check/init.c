@@ -49,7 +49,7 @@ static void check_address(struct checked_wave *checked, const struct ir_op *op)
     static const uint8_t parts[] = {ACCESS_ADDRESS, ACCESS_UPPER, ACCESS_BASE,
                                     ACCESS_SCALAR_OFFSET};
     for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-        struct registers range = registers_of(op->src[parts[i]]);
+        struct registers range = registers_of(&op->src[parts[i]]);
         FOR_EACH_REGISTER (number, range) {
             FOR_EACH_LANE_IN (
                 lane, set_has(&checked->undefined, number) ? lanes_of(checked->wave, op) : 0) {
@@ -78,7 +78,7 @@ static void begin_differences(struct data_differences *data)
 static void find_stored(struct checked_wave *checked, const struct ir_op *op,
                         struct data_differences *stored)
 {
-    struct registers data = registers_of(op->src[ACCESS_DATA]);
+    struct registers data = registers_of(&op->src[ACCESS_DATA]);
     if (likely(!set_has_any(&checked->undefined, data)) || checked->group->pieces.is_converted)
         return;
     begin_differences(stored);
@@ -334,7 +334,7 @@ void check_init_of_access(struct checked_wave *checked, const struct step *step,
 void follow_load(struct checked_wave *checked, const struct ir_op *op,
                  const struct data_differences *loaded)
 {
-    struct registers results = registers_of(op->dst);
+    struct registers results = registers_of(&op->dst);
     if (likely(!loaded->exists && !set_has_any(&checked->undefined, results)))
         return;
     for (unsigned word = 0; word < results.count; word++)

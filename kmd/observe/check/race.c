@@ -209,7 +209,7 @@ static bool changes_nothing(struct checked_wave *checked, const struct ir_op *op
 {
     if (op->access.atomic != ATOMIC_ADD && op->access.atomic != ATOMIC_OR)
         return false;
-    struct registers data = registers_of(op->src[ACCESS_DATA]);
+    struct registers data = registers_of(&op->src[ACCESS_DATA]);
     FOR_EACH_REGISTER (number, data) {
         FOR_EACH_LANE_IN (lane, lanes_of(checked->wave, op))
             if (register_words(checked->wave, number)[lane])

@@ -10,11 +10,11 @@ static struct registers chosen_registers(struct registers range, uint64_t index,
 
 void find_register_uses(const struct ir_op *op, const struct wave *wave, struct register_uses *uses)
 {
-    uses->writes[0] = registers_of(op->dst);
-    uses->writes[1] = registers_of(op->flags_out);
+    uses->writes[0] = registers_of(&op->dst);
+    uses->writes[1] = registers_of(&op->flags_out);
     for (unsigned n = 0; n < MAX_SOURCES; n++)
-        uses->reads[n] = registers_of(op->src[n]);
-    uses->reads[MAX_SOURCES] = registers_of(op->mask);
+        uses->reads[n] = registers_of(&op->src[n]);
+    uses->reads[MAX_SOURCES] = registers_of(&op->mask);
 
     if (wave && op->kind == IR_READ_INDEXED) {
         uses->reads[0] =

@@ -24,10 +24,11 @@ struct registers {
          (number)++)
 
 /* None for a constant. */
-static inline struct registers registers_of(struct operand operand)
+static inline struct registers registers_of(const struct operand *operand)
 {
-    return (struct registers){operand.index + (is_row(operand) ? FIRST_ROW_REGISTER : 0),
-                              operand.file >= FILE_SCALAR ? operand.words : 0};
+    return (struct registers){operand->index +
+                                  (operand->file == FILE_VECTOR ? FIRST_ROW_REGISTER : 0),
+                              operand->file >= FILE_SCALAR ? operand->words : 0};
 }
 
 /* Whether an instruction can name it. The rest are translation's own. */

@@ -49,6 +49,7 @@ struct checked_wave {
     struct checked_workgroup *group;
     const struct checked_dispatch *dispatch;
     unsigned index;
+    bool may_be_in_uniform_if; /* see barriers.c */
     struct call_stack stack;
     struct wave_clock clock;
     struct wave_waits waits;

@@ -101,19 +101,19 @@ static enum counter counter_of(const struct checked_wave *checked, const struct 
 static void note_results(struct checked_wave *checked, const struct ir_op *op)
 {
     struct wave_waits *waits = &checked->waits;
-    struct registers results = registers_of(op->dst);
-    uint64_t lanes = lanes_of(checked->wave, op);
+    struct registers results = registers_of(&op->dst);
+    uint64_t lanes = lanes_of(checked->wave, op), pc = op->pc;
     if (!results.count || !is_architectural(results.first) || !lanes)
         return;
     enum counter counter = counter_of(checked, op);
+    uint32_t ticket = waits->issued[counter];
     FOR_EACH_REGISTER (number, results) {
         set_put(&checked->pending, number, true);
-        waits->results[number] =
-            (struct pending_result){op->pc, lanes, waits->issued[counter], counter};
+        waits->results[number] = (struct pending_result){pc, lanes, ticket, counter};
     }
     if (waits->queue_end[counter] - waits->queue_start[counter] < MAX_OUTSTANDING)
         waits->queues[counter][waits->queue_end[counter]++ % MAX_OUTSTANDING] =
-            (struct queued_result){waits->issued[counter], results};
+            (struct queued_result){ticket, results};
 }
 
 static void note_lds_load(struct checked_wave *checked, const struct ir_op *op)

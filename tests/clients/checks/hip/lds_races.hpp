@@ -276,3 +276,29 @@ TWINS(lds_exchange_between_lanes)
     CHECK(BUG || wave_size == 32 || wave_size == 64);
     EXPECT_EACH(results, (i ^ (wave_size - 1)) + 1);
 }
+
+// A loop reads one word in each round, which is no poll, as the word changes with the round.
+template <bool BUG> __global__ void pivot_overwritten(unsigned *out, unsigned rounds)
+{
+    __shared__ unsigned pivots[GROUP];
+    pivots[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    unsigned sum = 0;
+    for (unsigned round = 0; round < rounds; round++) {
+        const unsigned pivot = pivots[round * 3]; // [race]
+        if (pivot > GROUP)
+            continue;
+        if (!BUG)
+            __syncthreads();
+        if (threadIdx.x == 0)
+            pivots[round * 3] = pivot + 1; // [race]
+        __syncthreads();
+        sum += pivot;
+    }
+    out[threadIdx.x] = sum;
+}
+
+TWINS(pivot_overwritten)
+{
+    EXPECT_EACH(results_of(pivot_overwritten<BUG>, ONE_GROUP, 4), 18);
+}

@@ -252,3 +252,22 @@ CASE(exit_before_barrier)
     barrier(CLK_GLOBAL_MEM_FENCE); // [barrier]
     out[ID] += one - 1;
 }
+
+CASE(barrier_missed_by_one_lane)
+{
+    if (LOCAL_ID >= STRAY)
+        barrier(CLK_LOCAL_MEM_FENCE); // [barrier]
+    out[ID] = ID;
+}
+
+// The compiler cannot know that all take the `if`, and leaves lanes off at the correct barrier.
+CASE(barrier_after_uneven_loop)
+{
+    if (partial[LOCAL_ID] == 0) {
+        for (int i = LOCAL_ID; i < GROUP * one; i += GROUP * one)
+            dynamic[i] = GROUP_START + GROUP - 1 - i; // [race]
+        if (!BUG)
+            barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[ID] = dynamic[MIRROR]; // [race]
+}
