@@ -3,6 +3,8 @@
  * sanitizer guards its ends. The code ends where its page does.
  */
 #include "kmd/base/util.h"
+#include "kmd/observe/check/allocations.h"
+#include "kmd/observe/checker.h"
 #include "kmd/shader/shader.h"
 #include "tests/fuzz/input.h"
 
@@ -43,7 +45,9 @@ static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_
 static const uint32_t targets[] = {90006,  90008,  90010,  90402,  90500,
                                    100100, 100300, 110000, 110501, 120001};
 static const enum lane_width widths[] = {WIDTH_BASELINE, WIDTH_AVX2, WIDTH_AVX512};
-static struct shader_core *cores[ARRAY_SIZE(targets) * ARRAY_SIZE(widths)];
+/* For each target, one of each width, and then one that checks and shuffles. */
+#define FIRST_CHECKING_CORE (ARRAY_SIZE(targets) * ARRAY_SIZE(widths))
+static struct shader_core *cores[FIRST_CHECKING_CORE + ARRAY_SIZE(targets)];
 static struct shader_memory memory = {.resolve = resolve};
 static uint8_t pattern[PAGE];
 static atomic_bool stop;
@@ -60,8 +64,18 @@ static void on_interrupt(void *context, uint32_t payload)
     (void)context, (void)payload;
 }
 
+/* The second page of the data holds an allocation. */
+static void start_checks(void)
+{
+    static struct tool_hooks hooks;
+    REQUIRE(checker_start(&(struct check_options){.checks = ALL_CHECKS}));
+    allocations_start(&hooks, true);
+    hooks.allocated(PAGE, 1001, PAGE, ALLOCATION_DEVICE);
+}
+
 int LLVMFuzzerInitialize(void)
 {
+    start_checks();
     for (size_t i = 0; i < REGION_COUNT; i++)
         regions[i].host = aligned_alloc(PAGE, regions[i].size);
     for (size_t i = 0; i < PAGE; i++)
@@ -70,14 +84,17 @@ int LLVMFuzzerInitialize(void)
 
     struct shader_pool *pool = shader_pool_create(1);
     for (size_t i = 0; i < ARRAY_SIZE(cores); i++) {
-        cores[i] = shader_core_create(
-            &(struct shader_core_config){.gfx_target_version = targets[i % ARRAY_SIZE(targets)],
-                                         .compute_units = 2,
-                                         .counter_khz = 100000,
-                                         .memory = &memory,
-                                         .pool = pool,
-                                         .max_width = widths[i / ARRAY_SIZE(targets)],
-                                         .compile_after = 2});
+        bool checks = i >= FIRST_CHECKING_CORE;
+        cores[i] = shader_core_create(&(struct shader_core_config){
+            .gfx_target_version = targets[i % ARRAY_SIZE(targets)],
+            .compute_units = 2,
+            .counter_khz = 100000,
+            .memory = &memory,
+            .pool = pool,
+            .max_width = checks ? WIDTH_BEST : widths[i / ARRAY_SIZE(targets)],
+            .observer = checks ? checker_observer() : NULL,
+            .shuffles = checks,
+            .compile_after = 2});
         REQUIRE(cores[i]);
     }
     signal(SIGRTMIN, on_timer);
@@ -139,7 +156,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct input input = {bytes, size};
     size_t core = take(&input, 1) % ARRAY_SIZE(cores);
     struct shader_launch launch = take_launch(&input);
-    unsigned generation = targets[core % ARRAY_SIZE(targets)] / 10000;
+    uint32_t target = targets[core % ARRAY_SIZE(targets)];
+    unsigned generation = target / 10000;
     launch.wave32 &= generation >= 10;
     take_image(&input, generation, launch.user_data);
 
@@ -153,11 +171,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     memcpy(regions[DATA].host + PAGE, pattern, PAGE);
     memset(regions[SCRATCH].host, 0, regions[SCRATCH].size);
 
+    struct kernel_identity kernel = {cores[core], "kernel", launch.entry};
+    if (core >= FIRST_CHECKING_CORE)
+        REQUIRE(checker_begin_dispatch(&launch, &kernel, KERNEL_WITHOUT_RUNTIME, target));
     struct shader_result result = {0};
     stop = false;
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 2000000}, NULL);
     shader_run(cores[core], &launch, &result);
     timer_settime(timer, 0, &(struct itimerspec){0}, NULL);
+    checker_end_dispatch(&launch);
 
     REQUIRE(result.status != SHADER_OUT_OF_HOST_MEMORY);
     REQUIRE(result.status != SHADER_ILLEGAL_INSTRUCTION || result.detail[0]);
