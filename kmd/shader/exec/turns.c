@@ -113,19 +113,25 @@ ALWAYS_INLINE void end_wave(struct engine *engine, struct workgroup *workgroup, 
     release_barrier_if_full(workgroup);
 }
 
+/* It must run at once, up to its first access: a wave that has not run cannot be stopped. */
+static struct wave *start_with_garbage(struct engine *engine, struct workgroup *workgroup)
+{
+    struct wave *wave = engine_start_wave(engine, workgroup);
+    if (wave) {
+        engine->running = wave;
+        fill_with_garbage(&engine->dispatch->shuffle, wave, &engine->dispatch->grid);
+        wave->accesses_left = 0;
+    }
+    return wave;
+}
+
 enum progress engine_run_random_wave(struct engine *engine, struct workgroup *workgroup)
 {
-    struct shader_dispatch *dispatch = engine->dispatch;
-    while (workgroup->started_waves < workgroup->wave_count) {
-        struct wave *wave = engine_start_wave(engine, workgroup);
-        if (!wave)
-            return PROGRESS_WORKING;
-        engine->running = wave;
-        fill_with_garbage(&dispatch->shuffle, wave, &dispatch->grid);
-    }
-    struct wave *wave = choose_wave(&dispatch->shuffle, workgroup);
+    bool starts = workgroup->started_waves < workgroup->wave_count;
+    struct wave *wave = starts ? start_with_garbage(engine, workgroup)
+                               : choose_wave(&engine->dispatch->shuffle, workgroup);
     if (!wave)
-        return PROGRESS_WAITING;
+        return starts ? PROGRESS_WORKING : PROGRESS_WAITING;
     wave->awaited_phase = NULL;
     workgroup->horizon = NO_HORIZON;
     run_wave(engine, wave);
