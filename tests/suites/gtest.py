@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from findings import HEADING, MAX_PLACES
 from outcome import FAILED, PASSED, SKIPPED, STOPPED, CannotRun, Outcome, Outcomes
 from supervisor import Caps, OutOfMemory, Stopped, Supervised
 
@@ -68,11 +69,12 @@ def take_captured(session: int, start: float) -> list[str]:
 
 
 def run_once(command: list[str], caps: Caps, log: IO[str]) -> tuple[Outcomes, bool]:
-    """The outcomes of one process, and whether it ended in the middle of a case."""
+    """The outcomes of one process, and whether it ended before its last case did."""
     outcomes: Outcomes = {}
     current = None
     output: list[str] = []
     start = time.time()
+    reports = 0
 
     def end_abnormally(verdict: str, reason: str) -> None:
         ending = [*take_captured(program.process.pid, start), reason]
@@ -84,8 +86,13 @@ def run_once(command: list[str], caps: Caps, log: IO[str]) -> tuple[Outcomes, bo
             for line in program.lines():
                 print(line, file=log)
                 output.append(line)
+                reports += bool(HEADING.search(line))
                 marker = MARKER.search(line)
                 if marker and marker[1] == "RUN":
+                    # The next cases need room for their findings.
+                    if outcomes and reports >= MAX_PLACES // 2:
+                        print(f"{reports} reports: starting afresh", file=log)
+                        return outcomes, True
                     current, output = marker[2], []
                     program.restart_clock()
                 elif marker and marker[2] == current:

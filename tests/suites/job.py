@@ -20,6 +20,8 @@ STACK = str(CHECKOUT / "tools/stack")
 QUIET_REFERENCES = ["OMP_WAIT_POLICY=passive", "OPENBLAS_NUM_THREADS=1"]
 # HIP unpacks and copies a library's kernels for every target, over 1 GB of them for RCCL.
 FEWER_PAGE_FAULTS = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
+# Findings are judged from the log, and so must not fail their process.
+ALL_CHECKS = ["KMD_CHECK=all", "KMD_CHECK_STATUS=0"]
 
 
 def files_in_root(pattern: str) -> list[Path]:
@@ -45,12 +47,14 @@ class Job:
     caps: Caps
     directory: Path  # temporary, and the programs' home, so that no cache is shared
     log: IO[str]
+    checked: bool = False
     available: int = 0  # the cases that the sample was drawn from
 
     def command(self, *arguments: str, stack: str = "rocm7") -> list[str]:
         """The arguments may start with assignments to variables."""
         return [STACK, "--profile", self.profile, stack, "env", f"--chdir={self.directory}",
-                f"HOME={self.directory}", *QUIET_REFERENCES, FEWER_PAGE_FAULTS, *arguments]
+                f"HOME={self.directory}", *QUIET_REFERENCES, FEWER_PAGE_FAULTS,
+                *(ALL_CHECKS if self.checked else []), *arguments]
 
     def target(self) -> str:
         """The GPU's architecture, such as gfx942."""

@@ -5,11 +5,15 @@ import os
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
+from collections import Counter
 from pathlib import Path
 
 from excuses import excuse_for
+from findings import Finding, findings_in
 from job import CHECKOUT, Job
+from known_findings import verdict_on
 from outcome import FAILED, STOPPED, VERDICTS, CannotRun, Outcome, Outcomes
 from sampling import Sample
 from suites import SUITES
@@ -29,6 +33,8 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/suites", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="run only the part that CI runs")
+    parser.add_argument("--check", action="store_true",
+                        help="turn all kernel checks on, and fail on a finding that is not known")
     parser.add_argument("--suite", action="append", choices=SUITES, help="only this; may be repeated")
     parser.add_argument("--profile", action="append", help="this GPU instead; may be repeated")
     parser.add_argument("--case", metavar="PATTERN", help="the cases that match this, such as '*IPC*'")
@@ -52,7 +58,7 @@ def log_path(name: str, profile: str) -> Path:
     return LOGS / f"{name}-{Path(profile).stem}.log"
 
 
-def run(name: str, profile: str, options: argparse.Namespace) -> Outcomes:
+def run(name: str, profile: str, options: argparse.Namespace) -> tuple[Outcomes, list[Finding]]:
     """Runs a suite on a GPU, and prints its row."""
     suite, start = SUITES[name], time.monotonic()
     caps = Caps(options.timeout, options.memory or suite.gibibytes)
@@ -63,16 +69,18 @@ def run(name: str, profile: str, options: argparse.Namespace) -> Outcomes:
         if options.cache:
             options.cache.mkdir(parents=True, exist_ok=True)
             Path(directory, ".cache").symlink_to(options.cache.resolve())
-        job = Job(profile, options.quick, options.case, sample, caps, Path(directory), log)
+        job = Job(profile, options.quick, options.case, sample, caps, Path(directory), log, options.check)
         try:
             outcomes = suite.run(job) or {"(no case matched)": Outcome(FAILED)}
         except (CannotRun, Stopped) as error:
             print(error, file=log)
             outcomes = {"(its start)": Outcome(FAILED, str(error))}
+    findings = findings_in(log_path(name, profile).read_text()) if options.check else []
     verdicts = [outcome.verdict for outcome in outcomes.values()]
     print_row(f"`{name}`", f"`{profile}`", len(outcomes), max(job.available, len(outcomes)),
-              *map(verdicts.count, VERDICTS), f"{time.monotonic() - start:.0f} s")
-    return outcomes
+              *map(verdicts.count, VERDICTS), *[len(findings)] * options.check,
+              f"{time.monotonic() - start:.0f} s")
+    return outcomes, findings
 
 
 def explain(name: str, profile: str, outcomes: Outcomes) -> bool:
@@ -86,6 +94,19 @@ def explain(name: str, profile: str, outcomes: Outcomes) -> bool:
     return all(excuses.values())
 
 
+def judge(name: str, profile: str, findings: list[Finding]) -> bool:
+    """Counts the known findings, and prints the others. Returns whether all are known."""
+    verdicts = [verdict_on(name, finding) for finding in findings]
+    if findings:
+        print(f"\nFindings of {name} on {profile}, from {log_path(name, profile)}:")
+    for known, count in Counter(filter(None, verdicts)).items():
+        print(f"  {count} known, {known}")
+    for finding, verdict in zip(findings, verdicts):
+        if not verdict:
+            print(f"  not known, in {finding.case or 'no case'}:\n{textwrap.indent(finding.report, '    ')}")
+    return all(verdicts)
+
+
 def main() -> int:
     options = parse_arguments()
     names = options.suite or list(SUITES)
@@ -96,14 +117,16 @@ def main() -> int:
         return 1
 
     LOGS.mkdir(parents=True, exist_ok=True)
-    print_row("Suite", "Profile", "Cases", "Out of", *map(str.capitalize, VERDICTS), "Wall time")
-    print("|---|---|" + "--:|" * (len(VERDICTS) + 3), flush=True)
+    figures = ["Cases", "Out of", *map(str.capitalize, VERDICTS), *["Findings"] * options.check, "Wall time"]
+    print_row("Suite", "Profile", *figures)
+    print("|---|---|" + "--:|" * len(figures), flush=True)
     runs = []
     for name in names:
         usual = SUITES[name].quick_profiles if options.quick else SUITES[name].profiles
-        runs += [(name, profile, run(name, profile, options)) for profile in options.profile or usual]
-    explained = [explain(*finished) for finished in runs]
-    return 0 if all(explained) else 1
+        runs += [(name, profile, *run(name, profile, options)) for profile in options.profile or usual]
+    explained = [explain(name, profile, outcomes) for name, profile, outcomes, _ in runs]
+    judged = [judge(name, profile, findings) for name, profile, _, findings in runs]
+    return 0 if all(explained + judged) else 1
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ LAYOUT = Layout("usr/share/librocblas*-tests/data/rocblas_gtest.data", b"ROCblas
 UNUSED_SIZE = 128  # what the table holds for a size that a function does not have
 CHEAP = 1 << 17
 TOO_LARGE = b"atomics_mode"  # Its one case holds three copies of a 2 GB matrix.
+UNWRITTEN_INPUTS = "*bad_arg*:*logging_mode*"  # These compute on buffers that nothing wrote.
 
 
 class Arguments(NamedTuple):
@@ -67,7 +68,11 @@ def run(job: Job) -> Outcomes:
              and not case.function.startswith(TOO_LARGE))
     drawn = job.sample.draw(cases, lambda case: (case.function, case.types), cost, CHEAP)
     table.write([case.position for case in drawn], job.directory / "cases.data")
-    # Its own signal handler would go on after a GPU fault, on a queue that has stopped.
-    outcomes = job.gtest("*", "GTEST_LISTENER=PASS_LINE_IN_LOG", "ROCBLAS_TEST_NO_SIGACTION=1",
-                         "rocblas-test", "--data", "cases.data")
+    # A process reports each place once, so those cases would hide the findings of others.
+    apart = job.checked and not job.only
+    outcomes: Outcomes = {}
+    for pattern in [f"*-{UNWRITTEN_INPUTS}", UNWRITTEN_INPUTS] if apart else ["*"]:
+        # Its own signal handler would go on after a GPU fault, on a queue that has stopped.
+        outcomes |= job.gtest(pattern, "GTEST_LISTENER=PASS_LINE_IN_LOG", "ROCBLAS_TEST_NO_SIGACTION=1",
+                              "rocblas-test", "--data", "cases.data")
     return with_silent_skips(outcomes, "Skipped test due to")

@@ -10,7 +10,9 @@ import pytest
 import gtest
 import llama_cpp
 from excuses import excuse_for
+from findings import HIDDEN, MAX_PLACES, Finding, findings_in
 from job import Job
+from known_findings import verdict_on
 from outcome import FAILED, PASSED, SKIPPED, STOPPED, CannotRun, Outcome, with_silent_skips
 from sampling import Sample
 from supervisor import Caps
@@ -127,3 +129,46 @@ def test_an_excuse_needs_its_message():
     assert excuse_for(*case, "System Free Memory: 1 KB\nstopped at 6 GiB of memory")
     assert not excuse_for(*case, "Agent: gfx942 (GPU)\nstopped at 6 GiB of memory")
     assert not excuse_for(*case, "System Free Memory: 1 KB\nended with status 139")
+
+
+UNWRITTEN = ("libkmd: use of uninitialised global memory to decide a branch [init]\n"
+             "  in scale at scale.hip:3:9\n  the value was loaded\n    in scale at scale.hip:2:5")
+
+
+def summary(places, ending=""):
+    return f"libkmd: 9999 findings at {places} places{ending}\n" + "         1  init      scale\n" * places
+
+
+def test_a_finding_has_its_whole_report_and_its_case():
+    log = f"[ RUN      ] A.one\nno newline{UNWRITTEN}\n[       OK ] A.one\n{UNWRITTEN}\n{summary(2)}"
+    assert findings_in(log) == [Finding("init", "A.one", UNWRITTEN), Finding("init", "", UNWRITTEN)]
+
+
+def test_a_known_finding_needs_its_suite_check_case_and_marks():
+    case = "_/gemm.blas3/quick_gemm_bad_arg_f32_r"
+    assert verdict_on("rocBLAS", Finding("init", case, UNWRITTEN))
+    assert not verdict_on("rocSOLVER", Finding("init", case, UNWRITTEN))
+    assert not verdict_on("rocBLAS", Finding("memory", case, UNWRITTEN))
+    assert not verdict_on("rocBLAS", Finding("init", "_/gemm.blas3/quick_gemm_f32_r", UNWRITTEN))
+    assert not verdict_on("rocBLAS", Finding("init", case, UNWRITTEN.replace("global memory", "LDS")))
+    assert not verdict_on("rocBLAS", Finding(HIDDEN, case, UNWRITTEN))
+
+
+@pytest.mark.parametrize("processes, hidden", [
+    ([(MAX_PLACES, summary(MAX_PLACES, " and at more, which are not shown"))], 1),
+    ([(MAX_PLACES, "ended with status 139\n")], 1),
+    ([(1, summary(2))], 1),
+    ([(MAX_PLACES - 1, "ended with status 139\n"), (1, summary(1))], 0),
+    ([(0, "libkmd: 1 finding at 1 place\n         1  fault     scale\n")], 0),
+], ids=["limit", "limit and crash", "captured", "two processes", "fault"])
+def test_findings_that_the_log_lacks_are_noticed(processes, hidden):
+    log = "".join("[==========] Running 1 test\n" + f"{UNWRITTEN}\n" * shown + end for shown, end in processes)
+    assert [finding.check for finding in findings_in(log)].count(HIDDEN) == hidden
+
+
+def test_a_process_is_replaced_before_it_reaches_the_limit_on_places():
+    statement = f"print('[=] Running' * ('old' not in dir())); old = print({UNWRITTEN + chr(10)!r} * 400)"
+    log = io.StringIO()
+    outcomes = gtest.run(program(*(f"A.case{n} {statement}" for n in range(4))), "*", ROOMY, log)
+    assert [outcome.verdict for outcome in outcomes.values()] == [PASSED] * 4
+    assert [finding.check for finding in findings_in(log.getvalue())] == ["init"] * 1600
