@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "kmd/base/fork.h"
 #include "kmd/base/random.h"
@@ -45,9 +46,20 @@ static struct extent extent_of(const struct allocation *allocation)
                            allocation->is_freed};
 }
 
+/* Linux would put its next mapping right before managed memory, where it hides an underflow. */
+static void *reserve_guard_before(uint64_t start)
+{
+    void *wanted = (void *)(uintptr_t)(start - ALLOCATION_GAP);
+    void *guard = mmap(wanted, ALLOCATION_GAP, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    return guard == MAP_FAILED ? NULL : guard;
+}
+
 /* Needs the write lock. */
 static void retire(struct allocation *allocation)
 {
+    if (allocation->guard)
+        munmap(allocation->guard, ALLOCATION_GAP);
     range_map_remove(&list.map, &allocation->range);
     list.generation++;
     allocation->next_retired = list.retired;
@@ -80,6 +92,8 @@ static void on_allocated(uint64_t start, uint64_t size, uint64_t taken, enum all
     if (range_map_insert(&list.map, &allocation->range)) {
         free((void *)allocation->defined_bits);
         free(allocation);
+    } else if (kind == ALLOCATION_MANAGED && list.hooks->checks_bounds) {
+        allocation->guard = reserve_guard_before(start);
     }
     list.generation++;
     pthread_rwlock_unlock(&list.lock);

@@ -12,6 +12,7 @@ struct allocation {
     uint64_t size;
     enum allocation_kind kind;
     atomic_bool is_freed;
+    void *guard; /* addresses before it that are kept empty, or NULL */
     /* See definedness.h. */
     _Atomic uint64_t *defined_bits;
     _Atomic uint64_t defined_prefix; /* so many bytes at its start are known to be */

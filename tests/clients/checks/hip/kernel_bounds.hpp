@@ -41,7 +41,8 @@ template <bool BUG> __global__ void lds_read_before_start(unsigned *out, int ste
     out[threadIdx.x] = tile[BUG ? left : max(left, 0)]; // [memory]
 }
 
-FAULTING_TWINS(lds_read_before_start)
+// Unoptimised, it is a flat access below the aperture, and so a plain fault.
+FAULTING_TWINS_IF(lds_read_before_start, IS_OPTIMIZED)
 {
     EXPECT_EACH(results_of(lds_read_before_start<BUG>, ONE_GROUP, 1), i ? i - 1 : 0);
 }
@@ -135,7 +136,8 @@ template <bool BUG> __global__ void private_read_before_start(unsigned *out, int
     out[threadIdx.x] = table.entries[index] + 1; // [memory]
 }
 
-FAULTING_TWINS(private_read_before_start)
+// Unoptimised, it is a flat access below the aperture, and so a plain fault.
+FAULTING_TWINS_IF(private_read_before_start, IS_OPTIMIZED)
 {
     EXPECT_EACH(results_of(private_read_before_start<BUG>, FEW_THREADS, BUG ? -64 : 0), i + 1);
 }

@@ -21,6 +21,12 @@ template <int ORDER> __device__ __forceinline__ unsigned await_flag(unsigned *fl
     return value;
 }
 
+// Unoptimised code for CDNA waits for its stores before each call, and so releases by accident.
+inline bool has_bare_atomics()
+{
+    return IS_OPTIMIZED || !is_cdna();
+}
+
 // The first workgroup sends and the second receives. They are one wave each.
 constexpr unsigned MESSAGE = 32;
 using MessageKernel = void(unsigned *out, unsigned *message, unsigned *flag);
@@ -43,7 +49,7 @@ __global__ void flag_without_release(unsigned *out, unsigned *message, unsigned 
     }
 }
 
-TWINS(flag_without_release)
+TWINS_IF(flag_without_release, has_bare_atomics())
 {
     EXPECT_EACH(received_by(flag_without_release<BUG>), i + 1);
 }
@@ -134,7 +140,7 @@ __global__ void last_block_reduction(unsigned *total, unsigned *parts, unsigned 
         atomicAdd(total, parts[mirror(threadIdx.x)]); // [race]
 }
 
-TWINS(last_block_reduction)
+TWINS_IF(last_block_reduction, has_bare_atomics())
 {
     EXPECT_EACH(results_of(last_block_reduction<BUG>, {.blocks = PARTS, .results = 1},
                            Buffer<unsigned>(PARTS), Buffer<unsigned>(1)),
@@ -185,7 +191,7 @@ template <bool BUG> __global__ void lock_without_fences(unsigned *count, unsigne
     atomicExch(lock, 0);
 }
 
-TWINS(lock_without_fences)
+TWINS_IF(lock_without_fences, has_bare_atomics())
 {
     EXPECT_EACH(results_of(lock_without_fences<BUG>, CONTENDERS, Buffer<unsigned>(1)),
                 CONTENDERS.blocks * CONTENDERS_IN_GROUP);
@@ -258,7 +264,7 @@ __global__ void look_back(unsigned *out, unsigned *flags, unsigned *own, unsigne
     out[block] = sum;
 }
 
-TWINS(look_back)
+TWINS_IF(look_back, has_bare_atomics())
 {
     const Buffer<unsigned> flags(PARTS), own(PARTS), prefixes(PARTS);
     EXPECT_EACH(results_of(look_back<BUG>, {.blocks = PARTS, .threads = 1}, flags, own, prefixes),

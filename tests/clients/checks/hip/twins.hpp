@@ -25,6 +25,7 @@ inline std::vector<Twins> all_twins;
     template <bool BUG> static void run_##name()
 #define TWINS(name) TWINS_IF(name, true)
 // The bug may fault the queue, so it gets a process of its own.
+#define FAULTING_TWINS_IF(name, condition) TWINS_IF(name, condition)
 #define FAULTING_TWINS(name) TWINS(name)
 
 // Correct code that looks like a bug.
