@@ -29,10 +29,11 @@ void describe_failure(struct stop_report *report, const struct kernel_identity *
                       struct shader_dispatch *dispatch, const struct shader_result *result)
 {
     *report = (struct stop_report){
-        .finding = {CHECK_FAULT,
-                    kernel,
-                    {result->pc, &report->places[0].stack,
-                     result->has_work_item ? PLACE_OF_THREAD : PLACE_OF_CODE, result->work_item}}};
+        .finding = {.check = CHECK_FAULT,
+                    .kernel = kernel,
+                    .place = {result->pc, &report->places[0].stack,
+                              result->has_work_item ? PLACE_OF_THREAD : PLACE_OF_CODE,
+                              result->work_item}}};
     shader_dispatch_visit_waves(dispatch, find_failed_wave, report);
     char where[128];
     if (result->status == SHADER_MEMORY_FAULT &&

@@ -22,9 +22,9 @@ struct release_log {
 };
 
 struct dispatch_clocks {
-    struct release_log *logs;    /* by wave id */
-    alignas(64) atomic_uint now; /* odd once a release has happened at this time */
     alignas(64) atomic_uint objects[SYNC_OBJECTS]; /* by a hash of the address: its last release */
+    atomic_uint now;          /* odd once a release has happened at this time */
+    struct release_log *logs; /* by wave id */
 };
 
 /* All that some wave knows to have happened. */

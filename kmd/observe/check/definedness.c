@@ -14,7 +14,8 @@ void track_definedness(struct allocation *allocation)
 {
     if (!watch_host_writes(allocation))
         return;
-    allocation->defined_bits = calloc(div_round_up(allocation->size, WORD_BYTES), sizeof(uint64_t));
+    allocation->defined_bits =
+        calloc(div_round_up(allocation->size, WORD_BYTES), sizeof *allocation->defined_bits);
     allocation->is_tracked = allocation->defined_bits != NULL;
 }
 

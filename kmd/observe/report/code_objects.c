@@ -96,7 +96,7 @@ static char *read_file(const char *path, uint64_t offset, size_t *size)
         return NULL;
     if (!*size)
         *size = (size_t)lseek(fd, 0, SEEK_END);
-    char *bytes = *size < MAX_FILE_SIZE ? malloc(*size) : NULL;
+    char *bytes = *size && *size < MAX_FILE_SIZE ? malloc(*size) : NULL;
     bool is_read = bytes && pread(fd, bytes, *size, (off_t)offset) == (ssize_t)*size;
     close(fd);
     if (is_read)
@@ -123,7 +123,7 @@ char *code_object_read(struct code_object object, size_t *size)
         decode_percents(uri.text);
         return read_file(uri.text + strlen(FILE_SCHEME), offset, size);
     }
-    char *bytes = *size < MAX_FILE_SIZE ? malloc(*size) : NULL;
+    char *bytes = *size && *size < MAX_FILE_SIZE ? malloc(*size) : NULL;
     if (bytes && copy_from_user(bytes, offset, *size) == 0)
         return bytes;
     free(bytes);

@@ -346,6 +346,6 @@ bool findings_start(const struct check_options *options)
     }
     /* The program may change directory later. */
     state.options.report = options->report ? realpath(options->report, NULL) : NULL;
-    state.buckets = calloc(BUCKETS, sizeof *state.buckets);
+    state.buckets = calloc(BUCKETS, sizeof(struct sighting *));
     return state.buckets && on_exit(conclude_at_exit, NULL) == 0;
 }

@@ -42,11 +42,10 @@ struct wave {
     /* It cannot go on while *awaited_phase equals phase_on_arrival. */
     const atomic_uint *awaited_phase;
     unsigned phase_on_arrival;
-    bool is_queued;           /* at a semaphore */
-    bool is_past_horizon;     /* see lockstep.h */
-    bool is_polling;          /* its last slice ended where an earlier one did */
-    unsigned accesses_left;   /* in its turn, when waves are shuffled */
-    uint64_t fingerprints[2]; /* of its registers at the end of its last slices */
+    bool is_queued;         /* at a semaphore */
+    bool is_past_horizon;   /* see lockstep.h */
+    bool is_polling;        /* its last slice ended where an earlier one did */
+    unsigned accesses_left; /* in its turn, when waves are shuffled */
     struct wave *next_spare;
     void *observer_state;
 
@@ -63,6 +62,7 @@ struct wave {
     uint32_t step_rows[4][2 * MAX_LANES]; /* for a step's own use */
     /* Rows are as long as the wave is wide. The word after the last is for address_tools.h. */
     uint32_t vector[ROW_COUNT * MAX_LANES + 1];
+    uint64_t fingerprints[2]; /* of its registers at the end of its last slices */
 };
 
 static inline bool wave_is_blocked(const struct wave *wave)
