@@ -2,6 +2,8 @@
  * Stands in front of ROCr's allocators, through its tool interface. ROCr carves small allocations
  * out of large ones, so only here is their size known.
  */
+#include <sys/mman.h>
+
 #include "kmd/base/random.h"
 #include "kmd/base/util.h"
 #include "kmd/hsa_tool/api_table.h"
@@ -98,11 +100,27 @@ static bool is_managed(uint64_t address, uint64_t flags)
     return flags & ADDRESS_NO_REGISTER && !address;
 }
 
+/* A hint for the runtime that leaves a gap before the block too. Zero for none. */
+static uint64_t address_after_gap(size_t taken, uint64_t alignment)
+{
+    alignment = max_u64(alignment, PAGE);
+    size_t size = ALLOCATION_GAP + taken + 2 * alignment; /* the runtime maps more, to align it */
+    void *room = hooks->checks_bounds
+                     ? mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                     : MAP_FAILED;
+    if (room == MAP_FAILED)
+        return 0;
+    munmap(room, size);
+    return round_up((uintptr_t)room + ALLOCATION_GAP, alignment);
+}
+
 static hsa_status address_reserve(void **pointer, size_t size, uint64_t address, uint64_t flags)
 {
-    size_t taken = is_managed(address, flags) ? size_to_take(size) : size;
-    hsa_status status = next.address_reserve(pointer, taken, address, flags);
-    if (status == HSA_SUCCESS && is_managed(address, flags))
+    if (!is_managed(address, flags))
+        return next.address_reserve(pointer, size, address, flags);
+    size_t taken = size_to_take(size);
+    hsa_status status = next.address_reserve(pointer, taken, address_after_gap(taken, 0), flags);
+    if (status == HSA_SUCCESS)
         hooks->allocated((uintptr_t)*pointer, size, taken, ALLOCATION_MANAGED);
     return status;
 }
@@ -110,9 +128,12 @@ static hsa_status address_reserve(void **pointer, size_t size, uint64_t address,
 static hsa_status address_reserve_align(void **pointer, size_t size, uint64_t address,
                                         uint64_t alignment, uint64_t flags)
 {
-    size_t taken = is_managed(address, flags) ? size_to_take(size) : size;
-    hsa_status status = next.address_reserve_align(pointer, taken, address, alignment, flags);
-    if (status == HSA_SUCCESS && is_managed(address, flags))
+    if (!is_managed(address, flags))
+        return next.address_reserve_align(pointer, size, address, alignment, flags);
+    size_t taken = size_to_take(size);
+    hsa_status status = next.address_reserve_align(
+        pointer, taken, address_after_gap(taken, alignment), alignment, flags);
+    if (status == HSA_SUCCESS)
         hooks->allocated((uintptr_t)*pointer, size, taken, ALLOCATION_MANAGED);
     return status;
 }

@@ -190,6 +190,8 @@ static void open_worlds(struct device *device, unsigned lanes)
         world->memory.resolve = resolve;
         world->spans.memory = &world->memory;
         world->workgroup.horizon = NO_HORIZON;
+        world->workgroup.size[0] = lanes;
+        world->workgroup.size[1] = world->workgroup.size[2] = 1;
         struct wave *wave = world->wave;
         wave_set_lanes(wave, lanes);
         wave->spans = &world->spans;
