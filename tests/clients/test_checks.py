@@ -89,6 +89,8 @@ def test_bugs_are_reported(profile, variant, check):
 @pytest.mark.parametrize("bug", [bug for bug in HIP_BUGS if bug.may_fault], ids=lambda bug: bug.name)
 def test_bugs_that_may_fault_are_reported(profile, variant, bug):
     result = run_bugs(profile, variant, [bug])
+    if skipped_in(result):
+        pytest.skip("this build lacks the bug")
     assert_reported([bug], result)
     assert result.returncode != 0
 
