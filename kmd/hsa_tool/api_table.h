@@ -40,6 +40,7 @@ enum amd_function {
     AMD_MEMORY_FILL = 24,
     AMD_POINTER_INFO = 28,
     AMD_IPC_MEMORY_CREATE = 30,
+    AMD_REGISTER_DEALLOCATION_CALLBACK = 43,
     AMD_EXPORT_DMABUF = 53,
     AMD_ADDRESS_RESERVE = 55,
     AMD_ADDRESS_FREE = 56,
@@ -70,6 +71,7 @@ struct amd_api {
     hsa_status (*pointer_info)(const void *pointer, struct pointer_info *info, void *allocate,
                                uint32_t *agent_count, void *agents);
     hsa_status (*ipc_memory_create)(void *pointer, size_t size, void *handle);
+    hsa_status (*register_deallocation_callback)(void *pointer, any_function *callback, void *data);
     hsa_status (*export_dmabuf)(const void *pointer, size_t size, int *fd, uint64_t *offset);
     hsa_status (*export_dmabuf_v2)(const void *pointer, size_t size, int *fd, uint64_t *offset,
                                    uint64_t flags);

@@ -74,10 +74,11 @@ static bool free_if_known(void *pointer, releaser *release, hsa_status *status)
     uint64_t size, taken;
     if (!hooks->find((uintptr_t)pointer, &size, &taken))
         return false;
-    *status = hooks->freed((uintptr_t)pointer) ? HSA_SUCCESS : HSA_ERROR_INVALID_ALLOCATION;
-    if (*status == HSA_SUCCESS && hooks->checks_bounds)
+    enum freeing freeing = hooks->freed((uintptr_t)pointer);
+    *status = freeing == FREED_TWICE ? HSA_ERROR_INVALID_ALLOCATION : HSA_SUCCESS;
+    if (freeing == FREED && hooks->checks_bounds)
         quarantine_add(pointer, taken, release);
-    else if (*status == HSA_SUCCESS)
+    else if (freeing != FREED_TWICE)
         release(pointer, taken);
     return true;
 }
@@ -145,15 +146,27 @@ static hsa_status address_free(void *pointer, size_t size)
                                                               : next.address_free(pointer, size);
 }
 
+/* Keeps the gap out of the program's sight. */
 static hsa_status pointer_info(const void *pointer, struct pointer_info *info, void *allocate,
                                uint32_t *agent_count, void *agents)
 {
     hsa_status status = next.pointer_info(pointer, info, allocate, agent_count, agents);
-    uint64_t size, taken;
-    if (status == HSA_SUCCESS && info->size >= sizeof *info && info->type != POINTER_TYPE_UNKNOWN &&
-        hooks->find((uintptr_t)info->agent_base, &size, &taken) && info->size_in_bytes == taken)
+    if (status != HSA_SUCCESS || info->size < sizeof *info || info->type == POINTER_TYPE_UNKNOWN)
+        return status;
+    uint64_t start = (uintptr_t)(info->agent_base ? info->agent_base : info->host_base), size,
+             taken;
+    if (hooks->find(start, &size, &taken) && info->size_in_bytes == taken) {
         info->size_in_bytes = size;
+        if ((uintptr_t)pointer - start >= round_up(size, PAGE))
+            info->type = POINTER_TYPE_UNKNOWN;
+    }
     return status;
+}
+
+static hsa_status register_deallocation_callback(void *pointer, any_function *callback, void *data)
+{
+    hooks->awaited((uintptr_t)pointer);
+    return next.register_deallocation_callback(pointer, callback, data);
 }
 
 /* ROCr shares only whole blocks. */
@@ -229,6 +242,7 @@ bool OnLoad(struct api_tables *tables, uint64_t version, uint64_t failed_count,
     REPLACE(pool_free, AMD_POOL_FREE);
     REPLACE(pointer_info, AMD_POINTER_INFO);
     REPLACE(ipc_memory_create, AMD_IPC_MEMORY_CREATE);
+    REPLACE(register_deallocation_callback, AMD_REGISTER_DEALLOCATION_CALLBACK);
     REPLACE(export_dmabuf, AMD_EXPORT_DMABUF);
     REPLACE(export_dmabuf_v2, AMD_EXPORT_DMABUF_V2);
     REPLACE(address_reserve, AMD_ADDRESS_RESERVE);

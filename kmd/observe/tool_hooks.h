@@ -19,6 +19,12 @@ enum allocation_kind {
     ALLOCATION_MANAGED,
 };
 
+enum freeing {
+    FREED_TWICE,
+    FREED,
+    FREED_AND_AWAITED, /* a callback waits for it, so it cannot be held back */
+};
+
 struct tool_hooks {
     bool checks_bounds; /* and so wants gaps, and freed memory held back */
     bool wants_garbage;
@@ -31,8 +37,10 @@ struct tool_hooks {
     void (*allocated)(uint64_t start, uint64_t size, uint64_t taken, enum allocation_kind kind);
     /* False if no allocation starts there. */
     bool (*find)(uint64_t start, uint64_t *size, uint64_t *taken);
-    /* The program has freed it. False if it had done so before. */
-    bool (*freed)(uint64_t start);
+    /* The program wants a call when it frees the allocation that holds this address. */
+    void (*awaited)(uint64_t address);
+    /* The program has freed it. */
+    enum freeing (*freed)(uint64_t start);
     /* The runtime is about to have it back. */
     void (*released)(uint64_t start);
     /* Another process may write to the allocation that holds this address. */

@@ -21,7 +21,8 @@ each_family = pytest.mark.parametrize("profile", ["mi300x", "rx7900xtx"])
 @functools.cache
 def reports_program(has_lines=True):
     flags = ["-g", "--offload-arch=gfx942,gfx1100"] if has_lines else ["--offload-arch=gfx942"]
-    return build(f"reports-{has_lines}", SOURCE.parent, ["hipcc", "-std=c++20", "-O1", *flags, str(SOURCE)],
+    return build(f"reports-{has_lines}", SOURCE.parent,
+                 ["hipcc", "-std=c++20", "-O1", *flags, str(SOURCE), "-lhsa-runtime64"],
                  includes=[HERE / "hip/cases.hpp"])
 
 
@@ -172,7 +173,7 @@ def test_shuffling_shows_bugs_and_repeats(profile):
 
 
 def test_the_checks_do_not_show_in_the_allocator():
-    assert "libkmd" not in run(["--check", "--fault", "vram:300M"], "allocator", status=0).stderr
+    assert "libkmd" not in run(["--check", "--fault", "vram:300M"], "runtime_allocator allocator", status=0).stderr
 
 
 @pytest.mark.parametrize("stack", STACKS, ids=str)

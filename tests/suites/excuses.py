@@ -23,6 +23,8 @@ EXCUSES = [
     *(Excuse("rocrtst", "*", case, r"hsa_(init|shut_down) failed in worker thread|ended with status 139",
              "ROCr's first hsa_init is not thread-safe")
       for case in ("*.Concurrent_Init_Test", "*.Concurrent_Init_Shutdown_Test")),
+    Excuse("rocrtst", "*", "*.MemoryAllocateContiguousTest", r"importedSz\s+Which is: 4198400\b",
+           "with --check, an imported dma-buf includes the page after its allocation"),
     *(Excuse(suite, "*", "Standalone.RegressionTiming", r"\(usElapsed/.*\) < \(5000\), actual",
              "it wants each all-reduce within 5 ms") for suite in ("RCCL-2", "RCCL-4")),
     Excuse("rocSOLVER", "*", "*/CSRRF_*", r"Could not open file .* with test data",

@@ -71,6 +71,11 @@ KNOWN = [
 
     Known("miopen_gtest", "race", "*/GPU_Kthvalue_fwd_*", ["write races with a write", "KthvalueFwd"], HARMLESS,
           "any of the equal elements may give its index"),
+
+    Known("rocrtst", "memory", "*.GroupMemoryAllocationTest", ["bytes of LDS", "group_memory_dynamic"], OF_TEST,
+          "it takes its offset into LDS from a member that nothing has set"),
+    Known("rocrtst", "memory", "*.Memory_Atomic_*", ["after a 32-byte host allocation", "s_load_dword"], OF_TEST,
+          "it allocates no room for the kernel's hidden arguments"),
 ]
 
 

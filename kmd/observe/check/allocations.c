@@ -112,13 +112,24 @@ static bool on_find(uint64_t start, uint64_t *size, uint64_t *taken)
     return exists;
 }
 
-static bool on_freed(uint64_t start)
+static void on_awaited(uint64_t address)
+{
+    pthread_rwlock_rdlock(&list.lock);
+    struct allocation *allocation = find_overlap(address, 1);
+    if (allocation)
+        allocation->is_awaited = true;
+    pthread_rwlock_unlock(&list.lock);
+}
+
+static enum freeing on_freed(uint64_t start)
 {
     pthread_rwlock_rdlock(&list.lock);
     struct allocation *allocation = find_overlap(start, 1);
-    bool was_alive = allocation && !atomic_exchange(&allocation->is_freed, true);
+    enum freeing freeing = FREED_TWICE;
+    if (allocation && !atomic_exchange(&allocation->is_freed, true))
+        freeing = allocation->is_awaited ? FREED_AND_AWAITED : FREED;
     pthread_rwlock_unlock(&list.lock);
-    return was_alive;
+    return freeing;
 }
 
 static void on_released(uint64_t start)
@@ -162,6 +173,7 @@ void allocations_start(struct tool_hooks *hooks, bool tracks_definedness)
     hooks->allocated = on_allocated;
     hooks->unloaded = on_unloaded;
     hooks->find = on_find;
+    hooks->awaited = on_awaited;
     hooks->freed = on_freed;
     hooks->released = on_released;
     hooks->exported = on_exported;

@@ -11,7 +11,7 @@ struct allocation {
     struct range range; /* with the gap that follows it */
     uint64_t size;
     enum allocation_kind kind;
-    atomic_bool is_freed;
+    atomic_bool is_freed, is_awaited;
     void *guard; /* addresses before it that are kept empty, or NULL */
     /* See definedness.h. */
     _Atomic uint64_t *defined_bits;

@@ -1,6 +1,7 @@
 // Programs whose reports, status and side effects test_reports.py looks at. Runs the named cases.
 #include "../../hip/cases.hpp"
 
+#include <hsa/hsa_ext_amd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -137,6 +138,33 @@ NAMED_CASE(allocator)
     CHECK(size == COUNT * sizeof(unsigned));
     for (int round = 0; round < 20; round++)
         HIP(hipFree(allocate(size_t{25} << 20)));
+}
+
+static hsa_amd_pointer_info_t info_of(const void *pointer)
+{
+    hsa_amd_pointer_info_t info{};
+    info.size = sizeof info;
+    CHECK(hsa_amd_pointer_info(pointer, &info, nullptr, nullptr, nullptr) == HSA_STATUS_SUCCESS);
+    return info;
+}
+
+NAMED_CASE(runtime_allocator)
+{
+    constexpr size_t SIZE = 3 << 20;
+    char *memory;
+    HIP(hipMalloc(&memory, SIZE));
+    CHECK(info_of(memory + SIZE - 1).sizeInBytes == SIZE);
+    CHECK(info_of(memory + SIZE).type == HSA_EXT_POINTER_TYPE_UNKNOWN);
+
+    bool is_freed = false;
+    const auto note = [](void *, void *flag) { *static_cast<bool *>(flag) = true; };
+    CHECK(hsa_amd_register_deallocation_callback(memory + 8, note, &is_freed) ==
+          HSA_STATUS_SUCCESS);
+    HIP(hipFree(memory));
+    CHECK(is_freed);
+
+    HIP(hipMallocManaged(&memory, SIZE));
+    CHECK(info_of(memory).sizeInBytes == SIZE);
 }
 
 NAMED_CASE(clean_child)
