@@ -19,6 +19,11 @@ class Known:
     reason: str
 
 
+def both(place: str) -> str:
+    """A mark for a place that each side of a race must be at."""
+    return rf"(?s){place}\b.*the other .*{place}\b"
+
+
 KNOWN = [
     Known("rocBLAS", "init", "*bad_arg*", ["uninitialised global memory"], OF_TEST,
           "bad_arg cases pass buffers that nothing wrote"),
@@ -26,8 +31,8 @@ KNOWN = [
           "logging cases pass buffers that nothing wrote"),
     Known("rocBLAS", "race", "*", [r"rocblas_check_numerics_\w+_kernel"], HARMLESS,
           "check_numerics tests and sets its flags without atomics"),
-    Known("rocBLAS rocSOLVER", "race", "*", [r"rocblas_trsv_kernels.cpp:671\b", r"rocblas_trsv_kernels.cpp:784\b"],
-          HARMLESS, "trsv polls a plain int between fences"),
+    Known("rocBLAS rocSOLVER", "race", "*", [both("rocblas_trsv_kernels.cpp:(671|784)")], HARMLESS,
+          "trsv polls a plain int between fences"),
     Known("rocBLAS", "wait", "*", [r"lgkmcnt.*\n  in Cijk_\w+_DB_.*\n.*\n.*: ds_read_b64"], BUG,
           "Tensile does not wait for the loads that zero its sums when it skips its loop"),
 
@@ -39,7 +44,7 @@ KNOWN = [
           "sytf2 and lasyf start an iamax before the last one has ended"),
     Known("rocSOLVER", "race", "*", [r"roclapack_sytf2.hpp:(116|287)\b", "::swap<"], BUG,
           "sytf2 swaps the element by which other waves choose the pivot"),
-    Known("rocSOLVER", "race", "*", ["of LDS", r"(roclapack_sytf2.hpp:(90|261)|rocauxiliary_lasyf.hpp:390)\b"],
+    Known("rocSOLVER", "race", "*", ["of LDS", r"(roclapack_sytf2.hpp:(90|261)|rocauxiliary_lasyf.hpp:(159|390))\b"],
           HARMLESS, "waves that do not use _info load it"),
     Known("rocSOLVER", "race", "*", [r"rocauxiliary_lasyf.hpp:540\b", "sytrf_kernel_lower"], BUG,
           "sytrf adjusts the pivots that other waves still read"),
@@ -48,24 +53,45 @@ KNOWN = [
     Known("rocSOLVER", "race", "*", ["of LDS", r"roclapack_syevj_heevj.hpp:20[67]\b",
                                      r"roclapack_syevj_heevj.hpp:(167|168|319)\b"], BUG,
           "syevj overwrites the norms that other waves still sum"),
+    *(Known("rocSOLVER", check, "*", [r"(?s)run_syevj.*\n  (the other|another wave) .*run_syevj", "syevj_small_kernel"],
+            BUG, "waves of syevj that summed different norms leave its loop in different sweeps")
+      for check in ("barrier", "race")),
+    *(Known("rocSOLVER", check, "*", [r"rocauxiliary_stedcx.hpp:(670|73[4-6]|74[78]|751|786|844|866)\b"], BUG,
+            "stedcx has a barrier in a loop that some waves skip") for check in ("barrier", "race", "init")),
     Known("rocSOLVER", "race", "*", ["of LDS", "::iamax<", r"rocauxiliary_stein.hpp:241\b"], BUG,
           "stein starts an iamax while other waves read the last one's result"),
     *(Known("rocSOLVER", check, "*", [r"bdsqr_lower2upper.*rocauxiliary_bdsqr.hpp:519\b"], HARMLESS,
             "bdsqr loads an element past E, and drops it") for check in ("memory", "race")),
-    Known("rocSOLVER", "wait", "*", ["barrier before the wave's LDS writes", r"getf2_(npvt_)?panel_kernel"], BUG,
-          "the compiler left out a wait before getf2's barrier"),
+    Known("rocSOLVER", "race", "*", [both("rocauxiliary_bdsqr.hpp:(1024|1034)")], HARMLESS,
+          "bdsqr negates a value whose sign other waves test, when they have no vectors to change"),
+    Known("rocSOLVER", "race", "*", ["with a write by another workgroup", "write races",
+                                     r"stedc_(mergePrepare_SortD_kernel|mergeValues_SortDZ_kernel|sort)<"], HARMLESS,
+          "stedc sorts NaNs, which all get one rank"),
+    Known("rocSOLVER", "race", "*", [both("roclapack_syevj_heevj.hpp:327"), "stedcj_solve_kernel"], HARMLESS,
+          "stedcj's workgroups share one residual, which nothing reads"),
+    Known("rocSOLVER", "race", "*", ["another workgroup", r"rocauxiliary_stedc(j.hpp:701|x.hpp:822)\b"], HARMLESS,
+          "stedcj and stedcx load a flag before they test its index"),
+    Known("rocSOLVER", "race", "*", ["at byte 0 of LDS", r"rocauxiliary_stedc(j.hpp:1241|x.hpp:1362)\b"], HARMLESS,
+          "waves of stedcj and stedcx that do not use the norm load it"),
+    Known("rocSOLVER", "wait", "*", ["barrier before the wave's LDS writes",
+                                     r"getf2_(npvt_)?panel_kernel|rocauxiliary_lasyf.hpp:(159|390)\b"], BUG,
+          "the compiler left out a wait before a barrier at the head of a loop"),
     Known("rocSOLVER", "race", "*", [r"getf2_specialized_kernels.hpp:(381|480)\b",
                                      r"getf2_specialized_kernels.hpp:(382|481)\b"], HARMLESS,
           "waves of getf2 that do not use info load it"),
-    Known("rocSOLVER", "race", "*", [r"roclapack_getrf.hpp:229\b", r"roclapack_getrf.hpp:230\b"], HARMLESS,
+    Known("rocSOLVER", "race", "*", [both("roclapack_getrf.hpp:(229|230)")], HARMLESS,
           "getrf puts the value in a row that it then overwrites"),
-    Known("rocSOLVER", "race", "*", ["another workgroup", r"Cijk_\w+\+\w+: buffer_load",
-                                     r"Cijk_\w+\+\w+: buffer_store"], HARMLESS,
+    Known("rocSOLVER", "race", "*", ["another workgroup", r"Cijk_\w+\+\w+: (buffer|global)_load",
+                                     r"Cijk_\w+\+\w+: (buffer|global)_store"], HARMLESS,
           "Tensile loads a whole tile past K, and drops the excess"),
+    Known("rocSOLVER", "memory", "*", [r"read of .* after a", r"Cijk_\w+_BL0_\w+\+\w+: global_load"], BUG,
+          "Tensile loads past K and out of the last matrix, with no buffer to bound it"),
     Known("rocSOLVER", "init", "*/POTRI*", ["in a store to global memory", "rocblas_trmm_|Cijk_"], HARMLESS,
           "potri multiplies a triangle that nothing wrote, and drops the product"),
     Known("rocSOLVER", "init", "*/GESVDX*", ["in a store to global memory", "copy_trans_mat"], HARMLESS,
           "gesvdx copies more singular vectors than it found"),
+    Known("rocSOLVER", "init", "*_HYBRID.*", ["copy to the host from a 134217728-byte"], HARMLESS,
+          "the hybrid steqr copies its workspace to the host before it writes it"),
     Known("rocSOLVER", "init", "checkin_misc_LOGGING.*", ["getf2_small_kernel"], OF_TEST,
           "logging cases factorise a matrix that nothing wrote"),
 
