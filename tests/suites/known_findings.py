@@ -31,7 +31,7 @@ KNOWN = [
           "logging cases pass buffers that nothing wrote"),
     Known("rocBLAS", "race", "*", [r"rocblas_check_numerics_\w+_kernel"], HARMLESS,
           "check_numerics tests and sets its flags without atomics"),
-    Known("rocBLAS rocSOLVER", "race", "*", [both("rocblas_trsv_kernels.cpp:(671|784)")], HARMLESS,
+    Known("rocBLAS rocSOLVER", "race", "*", [both("rocblas_trsv_kernels.cpp:(671|689|759|784)")], HARMLESS,
           "trsv polls a plain int between fences"),
     Known("rocBLAS", "wait", "*", [r"lgkmcnt.*\n  in Cijk_\w+_DB_.*\n.*\n.*: ds_read_b64"], BUG,
           "Tensile does not wait for the loads that zero its sums when it skips its loop"),
