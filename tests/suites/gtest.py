@@ -117,11 +117,10 @@ def run(command: list[str], pattern: str, caps: Caps, log: IO[str]) -> Outcomes:
     wanted, _, unwanted = pattern.partition("-")
     interrupted = True
     while interrupted:
-        with tempfile.NamedTemporaryFile("w") as flags:
+        # rocblas-test overrides the file's filter unless some argument holds this word.
+        with tempfile.NamedTemporaryFile("w", suffix="--yaml") as flags:
             print(f"--gtest_filter={wanted}-{':'.join([unwanted, *outcomes])}", file=flags, flush=True)
-            # rocblas-test appends a filter of its own unless it sees one.
-            more, interrupted = run_once([*command, "--gtest_filter=*", f"--gtest_flagfile={flags.name}"],
-                                         caps, log)
+            more, interrupted = run_once([*command, f"--gtest_flagfile={flags.name}"], caps, log)
         if interrupted and more.keys() <= outcomes.keys():
             raise CannotRun("the program runs cases that its filter excludes")
         outcomes |= more
