@@ -42,6 +42,12 @@ static inline uint32_t bits(uint64_t word, unsigned high, unsigned low)
     return (uint32_t)((word >> low) & (((uint64_t)2 << (high - low)) - 1));
 }
 
+/* count is 1 to 64. */
+static inline uint64_t low_mask(uint64_t count)
+{
+    return UINT64_MAX >> (64 - count);
+}
+
 static inline uint64_t join_u64(uint32_t low, uint32_t high)
 {
     return (uint64_t)high << 32 | low;

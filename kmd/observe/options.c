@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kmd/base/environment.h"
 #include "kmd/base/wait.h"
 
 #define LONGEST_WATCHDOG 1000000 /* seconds */
@@ -40,15 +41,9 @@ enum check check_named(const char *name, size_t length, enum check limit)
     return check;
 }
 
-static const char *variable(const char *name)
-{
-    const char *text = secure_getenv(name);
-    return text && *text ? text : NULL;
-}
-
 static bool read_checks(unsigned *checks, struct refusal *refusal)
 {
-    const char *list = variable("KMD_CHECK");
+    const char *list = secure_setting("KMD_CHECK");
     if (!list || strcmp(list, "0") == 0 || strcmp(list, "none") == 0)
         return true;
     for (const char *name = list;; name++) {
@@ -72,7 +67,7 @@ static bool read_checks(unsigned *checks, struct refusal *refusal)
 /* Leaves *value alone if the variable is not set. */
 static bool read_number(const char *name, uint64_t limit, uint64_t *value, struct refusal *refusal)
 {
-    const char *text = variable(name);
+    const char *text = secure_setting(name);
     if (!text)
         return true;
     char *end;
@@ -86,7 +81,7 @@ static bool read_number(const char *name, uint64_t limit, uint64_t *value, struc
 /* Not strtod, whose decimal point is that of the program's locale. */
 static bool read_watchdog(uint64_t *nanoseconds, struct refusal *refusal)
 {
-    const char *text = variable("KMD_WATCHDOG"), *next = text;
+    const char *text = secure_setting("KMD_WATCHDOG"), *next = text;
     if (!text)
         return true;
     for (; isdigit((unsigned char)*next) && *nanoseconds <= LONGEST_WATCHDOG * SECOND; next++)
@@ -102,10 +97,10 @@ static bool read_watchdog(uint64_t *nanoseconds, struct refusal *refusal)
 bool check_options_read(struct check_options *options, struct refusal *refusal)
 {
     *options = (struct check_options){
-        .kernels = variable("KMD_CHECK_KERNELS"),
-        .report = variable("KMD_REPORT"),
-        .suppressions = variable("KMD_SUPPRESSIONS"),
-        .shuffles = variable("KMD_SHUFFLE") != NULL,
+        .kernels = secure_setting("KMD_CHECK_KERNELS"),
+        .report = secure_setting("KMD_REPORT"),
+        .suppressions = secure_setting("KMD_SUPPRESSIONS"),
+        .shuffles = secure_setting("KMD_SHUFFLE") != NULL,
     };
     uint64_t status = DEFAULT_FINDINGS_STATUS;
     bool is_valid = read_checks(&options->checks, refusal) &&

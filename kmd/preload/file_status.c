@@ -1,14 +1,15 @@
 #include "kmd/preload/file_status.h"
 
+#include "kmd/base/hash.h"
 #include "kmd/base/util.h"
 #include "kmd/preload/next.h"
 #include "kmd/preload/stand_in.h"
 
+#include <string.h>
+
 ino_t tree_inode(const char *path)
 {
-    uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
-    for (; *path; path++)
-        hash = (hash ^ (unsigned char)*path) * 0x100000001b3;
+    uint64_t hash = hash_bytes(0xcbf29ce484222325, path, strlen(path));
     /* Above the host's numbers, and still exact for programs that hold it in a double. */
     return hash >> 12 | (uint64_t)1 << 52;
 }

@@ -1,4 +1,5 @@
 /* What tells cards apart: PCI addresses, render minors and ids. The same on every run. */
+#include "kmd/base/hash.h"
 #include "kmd/base/util.h"
 #include "kmd/profile/recipe.h"
 
@@ -76,14 +77,6 @@ static bool assign(struct recipe *recipe, const struct identity *identity, const
         placed[i] = true;
     }
     return true;
-}
-
-/* SplitMix64's mixing function, which maps distinct numbers to distinct ones. */
-static uint64_t scramble(uint64_t x)
-{
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
 }
 
 static bool unique_id_is_taken(const struct recipe *recipe, unsigned index)

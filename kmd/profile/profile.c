@@ -1,6 +1,7 @@
 /* Which profile is meant. */
 #include "kmd/profile/profile.h"
 
+#include "kmd/base/environment.h"
 #include "kmd/profile/builtin.h"
 #include "kmd/profile/recipe.h"
 
@@ -58,12 +59,6 @@ bool profile_parse_gpu_count(const char *text, unsigned *count, struct profile_e
     return true;
 }
 
-static const char *setting(const char *variable)
-{
-    const char *value = secure_getenv(variable);
-    return value && *value ? value : NULL;
-}
-
 /* rocjitsu's launcher leaves the config's path in a file. */
 static struct machine *load_from_runtime_directory(const char *directory, unsigned gpu_count,
                                                    struct profile_error *error)
@@ -86,20 +81,20 @@ static struct machine *load_from_runtime_directory(const char *directory, unsign
 struct machine *profile_load_selected(struct profile_error *error)
 {
     unsigned gpu_count = 0;
-    const char *count = setting("KMD_GPUS");
+    const char *count = secure_setting("KMD_GPUS");
     if (count && !profile_parse_gpu_count(count, &gpu_count, error)) {
         profile_error_prefix(error, "KMD_GPUS");
         return NULL;
     }
-    const char *name = setting("KMD_PROFILE");
+    const char *name = secure_setting("KMD_PROFILE");
     if (name)
         return profile_load(name, gpu_count, error);
 
-    const char *variable = setting("RJ_CONFIG") ? "RJ_CONFIG" : "ROCJITSU_RUNTIME_DIR";
-    const char *value = setting(variable);
+    const char *variable = secure_setting("RJ_CONFIG") ? "RJ_CONFIG" : "ROCJITSU_RUNTIME_DIR";
+    const char *value = secure_setting(variable);
     if (!value)
         return profile_load(PROFILE_DEFAULT, gpu_count, error);
-    struct machine *machine = setting("RJ_CONFIG")
+    struct machine *machine = secure_setting("RJ_CONFIG")
                                   ? profile_load(value, gpu_count, error)
                                   : load_from_runtime_directory(value, gpu_count, error);
     if (!machine)

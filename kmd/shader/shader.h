@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kmd/base/wait.h"
+
 enum memory_access {
     MEMORY_READ = 1,
     MEMORY_WRITE = 2,
@@ -73,6 +75,11 @@ struct shader_launch {
     void (*interrupt)(void *context, uint32_t payload);
     void *context;
 };
+
+static inline bool shader_launch_is_overdue(const struct shader_launch *launch)
+{
+    return launch->deadline && monotonic_now() >= launch->deadline;
+}
 
 enum shader_status {
     SHADER_DONE,

@@ -1,6 +1,7 @@
 /* For the profile fuzzer, which compares machines by all that their files say. */
 #pragma once
 
+#include "kmd/base/hash.h"
 #include "kmd/base/util.h"
 #include "kmd/sysfs/files.h"
 
@@ -13,9 +14,7 @@ struct hasher {
 
 static inline uint64_t mix(uint64_t hash, const char *data, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ (unsigned char)data[i]) * 0x100000001b3;
-    return hash + size;
+    return hash_bytes(hash, data, size) + size;
 }
 
 static inline void hash_entry(struct writer *writer, const struct entry *entry)

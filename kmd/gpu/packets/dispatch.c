@@ -144,11 +144,6 @@ static const char *name_of(struct run *run)
     return run->label.text;
 }
 
-static bool is_overdue(const struct shader_launch *launch)
-{
-    return launch->deadline && monotonic_now() >= launch->deadline;
-}
-
 /* False if memory is short. */
 static bool begin_checks(struct run *run)
 {
@@ -183,14 +178,15 @@ static void run_to_end(struct run *run)
     }
     do {
         shader_dispatch_run(run->dispatch, &run->result);
-    } while (run->result.status == SHADER_STOPPED && !is_overdue(run->launch) &&
+    } while (run->result.status == SHADER_STOPPED && !shader_launch_is_overdue(run->launch) &&
              queue_may_continue(run->queue));
 }
 
 __attribute__((noinline)) static void stop_queue(struct run *run)
 {
     enum shader_status status = run->result.status;
-    if (status == SHADER_STOPPED && (!is_overdue(run->launch) || run->queue->is_being_destroyed))
+    if (status == SHADER_STOPPED &&
+        (!shader_launch_is_overdue(run->launch) || run->queue->is_being_destroyed))
         return;
     struct stop_report report;
     if (status == SHADER_STOPPED)

@@ -1,5 +1,6 @@
 #include "kmd/gpu/packets/kernel_name.h"
 
+#include "kmd/base/byte_view.h"
 #include "kmd/base/host_fault.h"
 #include "kmd/base/util.h"
 
@@ -11,21 +12,8 @@
 /* Only notes, symbols and constants lie between a code object's header and its descriptors. */
 #define MAX_SEARCH (256 * MIB)
 
-/* From a code object's ELF header to the end of its allocation. Nothing in it is trusted. */
-struct image {
-    const uint8_t *bytes;
-    uint64_t size;
-};
-
-static bool read_at(struct image image, uint64_t offset, void *data, size_t size)
-{
-    if (offset > image.size || size > image.size - offset)
-        return false;
-    memcpy(data, image.bytes + offset, size);
-    return true;
-}
-
-static uint64_t find_dynamic_section(struct image image)
+/* An image reaches from a code object's ELF header to the end of its allocation. */
+static uint64_t find_dynamic_section(struct byte_view image)
 {
     Elf64_Ehdr header;
     Elf64_Phdr segment;
@@ -39,7 +27,7 @@ static uint64_t find_dynamic_section(struct image image)
     return image.size;
 }
 
-static bool find_symbol(struct image image, uint64_t value, char *name, size_t size)
+static bool find_symbol(struct byte_view image, uint64_t value, char *name, size_t size)
 {
     uint64_t symbols = 0;
     uint64_t strings = 0;
@@ -59,7 +47,7 @@ static bool find_symbol(struct image image, uint64_t value, char *name, size_t s
         uint64_t text_offset = strings + symbol.st_name;
         if (symbol.st_value != value || !symbol.st_name || text_offset >= image.size)
             continue;
-        const char *text = (const char *)image.bytes + text_offset;
+        const char *text = image.bytes + text_offset;
         size_t length = strnlen(text, image.size - text_offset);
         size_t suffix = strlen(DESCRIPTOR_SUFFIX);
         if (length > suffix && memcmp(text + length - suffix, DESCRIPTOR_SUFFIX, suffix) == 0)
@@ -86,8 +74,9 @@ static void search_backwards(void *context)
     const struct memory_span *span = &search->span;
     for (uint64_t start = search->descriptor & -GPU_PAGE_SIZE;; start -= GPU_PAGE_SIZE) {
         if (memcmp(span->host + start, ELFMAG, SELFMAG) == 0) {
-            search->found = find_symbol((struct image){span->host + start, span->size - start},
-                                        search->descriptor - start, search->name, search->size);
+            search->found = find_symbol(
+                (struct byte_view){(const char *)span->host + start, span->size - start},
+                search->descriptor - start, search->name, search->size);
             return;
         }
         if (start == 0 || search->descriptor - start > MAX_SEARCH)

@@ -10,6 +10,7 @@
 #include "kmd/base/util.h"
 #include "kmd/observe/check/definedness.h"
 #include "kmd/observe/check/host_writes.h"
+#include "kmd/observe/report/findings.h"
 
 enum {
     REMEMBERED = 256,
@@ -247,8 +248,7 @@ bool describe_address(uint64_t address, char *text, size_t capacity)
     uint64_t bytes = is_before   ? extent.start - address
                      : is_inside ? address - extent.start
                                  : address - extent.start - extent.size;
-    snprintf(text, capacity, "%lu byte%s %s a %s%lu-byte%s allocation", bytes,
-             bytes == 1 ? "" : "s",
+    snprintf(text, capacity, "%lu byte%s %s a %s%lu-byte%s allocation", bytes, plural(bytes),
              is_before   ? "before"
              : is_inside ? "inside"
                          : "after",

@@ -25,7 +25,7 @@ static void report(struct verdict *verdict, const struct piece *piece, uint64_t 
     struct finding finding =
         finding_in_access(verdict->checked, CHECK_MEMORY, op, lane_at(piece, address));
     report_finding(&finding, "%s of %u byte%s, %s", transfer_name(op->access.transfer), size,
-                   size == 1 ? "" : "s", where);
+                   plural(size), where);
     verdict->is_reported = true;
 }
 
@@ -80,10 +80,9 @@ static void report_local(struct verdict *verdict, const struct piece *piece, uin
     char where[128];
     bool is_before = (int32_t)offset < 0;
     uint32_t bytes = is_before ? -offset : offset - limit;
-    snprintf(where, sizeof where, "%u byte%s %s the %s's %u bytes of %s", bytes,
-             bytes == 1 ? "" : "s", is_before ? "before" : "after",
-             piece->region == REGION_LDS ? "workgroup" : "thread", limit,
-             region_name(piece->region));
+    snprintf(where, sizeof where, "%u byte%s %s the %s's %u bytes of %s", bytes, plural(bytes),
+             is_before ? "before" : "after", piece->region == REGION_LDS ? "workgroup" : "thread",
+             limit, region_name(piece->region));
     if (!verdict->is_reported)
         report(verdict, piece, address, where);
 }
@@ -108,7 +107,7 @@ static void check_scratch(struct verdict *verdict, const struct piece *piece)
         return;
     report_local(verdict, piece, piece->address, offset, limit);
     if (offset >= share)
-        verdict->faulting_lanes |= low_bits(piece->lane_count) << piece->first_lane;
+        verdict->faulting_lanes |= low_mask(piece->lane_count) << piece->first_lane;
 }
 
 static void check_alignment(struct verdict *verdict, const struct piece *piece)

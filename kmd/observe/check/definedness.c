@@ -37,7 +37,7 @@ static inline struct part part_at(const struct allocation *allocation, uint64_t 
     unsigned shift = offset % WORD_BYTES;
     size = min_u64(size, WORD_BYTES - shift);
     return (struct part){&allocation->defined_bits[offset / WORD_BYTES], shift, (unsigned)size,
-                         low_bits(size) << shift};
+                         low_mask(size) << shift};
 }
 
 #define FOR_EACH_PART(part, done, allocation, offset, size)                                        \
@@ -88,7 +88,7 @@ void set_undefined_bytes(struct allocation *allocation, uint64_t offset, unsigne
                          uint64_t undefined)
 {
     struct part part;
-    if (~undefined & low_bits(size))
+    if (~undefined & low_mask(size))
         note_write(allocation);
     FOR_EACH_PART (part, done, allocation, offset, size) {
         uint64_t cleared = undefined >> done << part.shift & part.mask;

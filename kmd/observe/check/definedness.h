@@ -24,9 +24,3 @@ void define_bytes(struct allocation *allocation, uint64_t offset, uint64_t size)
 uint64_t undefined_bytes(const struct allocation *allocation, uint64_t offset, unsigned size);
 void set_undefined_bytes(struct allocation *allocation, uint64_t offset, unsigned size,
                          uint64_t undefined);
-
-/* count is 1 to 64. */
-static inline uint64_t low_bits(uint64_t count)
-{
-    return UINT64_MAX >> (64 - count);
-}

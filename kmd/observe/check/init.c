@@ -173,7 +173,7 @@ static void update_local(struct visit *visit, const struct piece *piece)
         uint64_t undefined = differing_bytes(shadow->differences + address, piece->item_size);
         /* Those are also how a byte of a word is updated, and the other bytes do not matter. */
         if (!adds_undefined &&
-            (!undefined || (is_bitwise && undefined != low_bits(piece->item_size))))
+            (!undefined || (is_bitwise && undefined != low_mask(piece->item_size))))
             continue;
         struct origin origin =
             adds_undefined ? visit->stored->origins[0] : visit->loaded->origins[0];
@@ -245,7 +245,7 @@ static bool is_use(struct visit *visit, const struct piece *piece, unsigned n,
     if (!(undefined & 1) || piece->skip || visit->continues_item)
         return false;
     bool is_array = piece->lane_count > 1 && !piece->is_broadcast;
-    return undefined != low_bits(piece->item_size) ||
+    return undefined != low_mask(piece->item_size) ||
            (is_array ? !has_several_holes(visit, piece) : piece->item_size >= 4);
 }
 
@@ -286,7 +286,7 @@ static void update_global(struct visit *visit, const struct piece *piece,
         return;
     for (unsigned n = 0; visit->step->op.access.atomic != ATOMIC_SWAP && n < piece->lane_count; n++)
         if (undefined_bytes(allocation, item_address(piece, n) - start, piece->item_size) ==
-            low_bits(piece->item_size))
+            low_mask(piece->item_size))
             report_in_lane(visit, piece->first_lane + n, origin_here(visit, piece), "in an atomic");
     define_bytes(allocation, piece->address - start, piece->size);
 }

@@ -193,14 +193,14 @@ ALWAYS_INLINE void visit_lines(struct racer *racer, struct chunk **chunk, line_v
         if (piece->region == REGION_LDS) {
             if (number < lds->line_count)
                 visit(racer, &lds->base, &lds->lines[number], address - into,
-                      low_bits(size) << into);
+                      low_mask(size) << into);
             continue;
         }
         if (!*chunk || (*chunk)->number != number / CHUNK_LINES)
             *chunk = chunk_numbered(global, number / CHUNK_LINES);
         if (*chunk)
             visit(racer, &global->base, &(*chunk)->lines[number % CHUNK_LINES], address - into,
-                  low_bits(size) << into);
+                  low_mask(size) << into);
     }
 }
 

@@ -97,7 +97,7 @@ static struct origin inherited_origin(const struct checked_wave *checked, const 
                                       const struct register_uses *uses)
 {
     uint64_t lanes =
-        reads_inactive_lanes(op) ? low_bits(checked->wave->lanes) : lanes_of(checked->wave, op);
+        reads_inactive_lanes(op) ? low_mask(checked->wave->lanes) : lanes_of(checked->wave, op);
     struct origin origin = {0};
     for (unsigned n = 0; n < ARRAY_SIZE(uses->reads); n++) {
         FOR_EACH_REGISTER (number, uses->reads[n]) {

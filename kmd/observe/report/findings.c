@@ -9,6 +9,7 @@
 
 #include "kmd/base/files.h"
 #include "kmd/base/fork.h"
+#include "kmd/base/hash.h"
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
 #include "kmd/observe/report/llvm.h"
@@ -48,14 +49,6 @@ static struct {
     struct entry suppressed, past_limit;
     _Atomic pid_t finder; /* set with the first finding; a child does not inherit the findings */
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-/* FNV-1a */
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
-    return hash;
-}
 
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
@@ -265,11 +258,6 @@ void report_place(const struct kernel_identity *kernel, const char *text, const 
     backtrace_clear(&located.other);
     forget_code_object();
     pthread_mutex_unlock(&state.lock);
-}
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
 }
 
 static void print_summary(FILE *out)

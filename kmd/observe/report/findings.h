@@ -17,6 +17,11 @@ void report_stop(const struct finding *finding, const char *message, bool prints
 void report_place(const struct kernel_identity *kernel, const char *text,
                   const struct place *place);
 
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* Prints the summary, and returns the status to exit with. Async-signal-safe if nothing was found.
  */
 int findings_conclude(int status);

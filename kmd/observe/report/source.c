@@ -4,31 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kmd/base/byte_view.h"
 #include "kmd/base/util.h"
 #include "kmd/observe/report/code_objects.h"
 #include "kmd/observe/report/llvm.h"
 
-/* Nothing in it is trusted: the program may have freed it once it was loaded. */
-struct elf_file {
-    char *bytes;
-    size_t size;
-};
-
 static struct {
     struct code_object object;
-    struct elf_file file;
+    struct byte_view file; /* a copy; the program may have freed its own once it was loaded */
     struct line_tables *lines;
 } current;
 
-static bool read_at(struct elf_file file, uint64_t offset, void *data, size_t size)
-{
-    if (offset > file.size || size > file.size - offset)
-        return false;
-    memcpy(data, file.bytes + offset, size);
-    return true;
-}
-
-static bool read_section(struct elf_file file, unsigned index, Elf64_Shdr *section)
+static bool read_section(struct byte_view file, unsigned index, Elf64_Shdr *section)
 {
     Elf64_Ehdr header;
     return read_at(file, 0, &header, sizeof header) &&
@@ -37,7 +24,7 @@ static bool read_section(struct elf_file file, unsigned index, Elf64_Shdr *secti
 }
 
 /* NULL unless it ends within the file. */
-static const char *string_at(struct elf_file file, unsigned table, uint64_t offset)
+static const char *string_at(struct byte_view file, unsigned table, uint64_t offset)
 {
     Elf64_Shdr strings;
     if (!read_section(file, table, &strings) || (offset += strings.sh_offset) >= file.size)
@@ -45,7 +32,7 @@ static const char *string_at(struct elf_file file, unsigned table, uint64_t offs
     return memchr(file.bytes + offset, '\0', file.size - offset) ? file.bytes + offset : NULL;
 }
 
-static bool has_line_table(struct elf_file file)
+static bool has_line_table(struct byte_view file)
 {
     Elf64_Ehdr header;
     Elf64_Shdr section;
@@ -59,7 +46,7 @@ static bool has_line_table(struct elf_file file)
 }
 
 /* Assembly often gives a function no size. It is then taken to reach the end of its section. */
-static bool holds(struct elf_file file, const Elf64_Sym *symbol, uint64_t address)
+static bool holds(struct byte_view file, const Elf64_Sym *symbol, uint64_t address)
 {
     Elf64_Shdr section;
     if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_value > address)
@@ -69,7 +56,7 @@ static bool holds(struct elf_file file, const Elf64_Sym *symbol, uint64_t addres
                                  address - section.sh_addr < section.sh_size;
 }
 
-static const char *find_function(struct elf_file file, uint64_t address, uint64_t *start)
+static const char *find_function(struct byte_view file, uint64_t address, uint64_t *start)
 {
     const char *name = NULL;
     Elf64_Shdr table;
@@ -92,7 +79,7 @@ static const char *find_function(struct elf_file file, uint64_t address, uint64_
 void forget_code_object(void)
 {
     line_tables_close(current.lines);
-    free(current.file.bytes);
+    free((void *)current.file.bytes);
     memset(&current, 0, sizeof current);
 }
 

@@ -118,7 +118,7 @@ static void make_plan(struct start_plan *plan, const struct shader_dispatch *dis
     struct wave_start first, start;
     for (unsigned i = 0; i < workgroup->wave_count; i++) {
         struct planned_wave *wave = &plan->waves[i];
-        uint64_t exec = UINT64_MAX >> (MAX_LANES - min_u64(items - i * lanes, lanes));
+        uint64_t exec = low_mask(min_u64(items - i * lanes, lanes));
         memcpy(wave->start.words, &exec, sizeof(exec));
         wave->start.words[LAUNCH_WAVE_INDEX - LAUNCH_EXEC] = i;
         describe_start(dispatch->core->device.isa, lanes, plan->rsrc2, size, i, i ? &start : &first,

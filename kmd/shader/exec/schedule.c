@@ -93,8 +93,7 @@ static bool reuse(struct schedule *schedule, struct workgroup *workgroup)
 
 static bool is_asked_to_stop(const struct shader_launch *launch)
 {
-    return (launch->stop && atomic_load(launch->stop)) ||
-           (launch->deadline && monotonic_now() >= launch->deadline);
+    return (launch->stop && atomic_load(launch->stop)) || shader_launch_is_overdue(launch);
 }
 
 /* Notices what has happened outside. False if the thread is to leave. */

@@ -124,9 +124,8 @@ static uint64_t transfer_stack(struct wave *wave, struct step *step, const struc
     bool stores = access->transfer == TRANSFER_STORE;
 
     /* Spills, and variables whose address is known, are whole rows. */
-    if (part == 4 && lanes == UINT64_MAX >> (MAX_LANES - wave->lanes) &&
-        (address[0] + stack->offset) % 4 == 0 && is_uniform(wave, address) &&
-        is_uniform(wave, upper)) {
+    if (part == 4 && lanes == low_mask(wave->lanes) && (address[0] + stack->offset) % 4 == 0 &&
+        is_uniform(wave, address) && is_uniform(wave, upper)) {
         uint8_t *memory = in_stack(wave, stack, address[0], 0, words);
         if (memory)
             memcpy(stores ? memory : (uint8_t *)rows, stores ? (uint8_t *)rows : memory,

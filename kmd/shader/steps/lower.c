@@ -103,8 +103,7 @@ size_t lower_to_steps(struct lowering *lowering, const struct ir_op *ops, size_t
     for (size_t i = 0; i < count; i++) {
         const struct ir_op *op = &ops[i];
         struct ir_op added = {.pc = op->pc, .count = op->count, .kind = IR_NOTHING};
-        struct op_position position = {ops, op->count != (i ? op[-1].count : 0),
-                                       i + 1 == count || !in_same_instruction(op, op + 1)};
+        struct op_position position = {ops, op->count != (i ? op[-1].count : 0)};
         if (lowering->shuffles && position.is_first && op->counters)
             add_step(&out, run_shuffle_point, added);
         if (needs_host_fence(op)) {

@@ -9,7 +9,7 @@
 /* Where an operation stands. */
 struct op_position {
     const struct ir_op *block; /* its block's first operation */
-    bool is_first, is_last;    /* in its instruction */
+    bool is_first;             /* in its instruction */
 };
 
 struct shader_observer {

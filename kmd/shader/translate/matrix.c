@@ -38,7 +38,7 @@ static bool changes_nothing(struct matrix_change change)
 /* The value of one element, in every element of a pair of registers. */
 static uint64_t repeated(uint64_t value, enum element element)
 {
-    uint64_t ones = UINT64_MAX >> (64 - element_bits(element));
+    uint64_t ones = low_mask(element_bits(element));
     return (value & ones) * (UINT64_MAX / ones);
 }
 

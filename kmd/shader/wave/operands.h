@@ -58,7 +58,7 @@ ALWAYS_INLINE uint64_t active_lanes(const struct wave *wave, const struct ir_op 
 /* By EXEC, or else lane 0. */
 static inline unsigned first_active_lane(const struct wave *wave)
 {
-    uint64_t active = scalar_pair(wave, CODE_EXEC) & UINT64_MAX >> (MAX_LANES - wave->lanes);
+    uint64_t active = scalar_pair(wave, CODE_EXEC) & low_mask(wave->lanes);
     return active ? (unsigned)__builtin_ctzll(active) : 0;
 }
 
