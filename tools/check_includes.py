@@ -15,7 +15,7 @@ from typing import Iterator
 LAYERS = {
     "kmd": ["abi", "base", "profile", "shader", "observe", "hsa_tool", "gpu", "drm", "kfd", "sysfs",
             "preload"],
-    "kmd/observe": ["options", "tool_hooks", "report", "check", "checker", "stops"],
+    "kmd/observe": ["options", "tool_hooks", "report", "pieces", "check", "checker", "stops"],
     "kmd/gpu": ["settings", "device", "memory", "queue", "packets", "process_status", "system"],
     "kmd/shader": ["shader", "isa", "ir", "translate", "wave", "memory", "image", "steps", "jit",
                    "exec"],

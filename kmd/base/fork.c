@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define MAX_RESETS 8
+#define MAX_RESETS 16
 
 static void (*_Atomic resets[MAX_RESETS])(void);
 static atomic_bool *_Atomic caught_up; /* a new child finds false there */

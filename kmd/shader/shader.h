@@ -17,6 +17,14 @@ enum memory_access {
     MEMORY_EXECUTE = 4,
 };
 
+/* Where memory would lie, for the GPU that uses it. */
+enum memory_place {
+    PLACE_HOST,
+    PLACE_LOCAL,
+    PLACE_PEER,
+    PLACE_COUNT
+};
+
 /* A run of GPU addresses that is contiguous in host memory. */
 struct memory_span {
     uint64_t start;
@@ -26,6 +34,8 @@ struct memory_span {
     /* All its pages exist. Those of the program's own memory may not, so only what a lane names is
      * read there. */
     bool is_solid;
+    uint8_t place;   /* enum memory_place */
+    bool supersedes; /* the spans that were given before it are out of date */
 };
 
 /* A GPU address space. Any thread may call resolve; it takes a lock, so cache its answers. */
@@ -41,6 +51,9 @@ struct shader_memory {
 };
 
 #define SHADER_MAX_USER_DATA 32
+#define SHADER_MAX_OBSERVERS 2
+
+struct wave;
 
 /* What the command processor writes to the COMPUTE_* registers for one dispatch. */
 struct shader_launch {
@@ -68,9 +81,15 @@ struct shader_launch {
 
     /* Once true, the dispatch soon stops with SHADER_STOPPED. It may be NULL. */
     const atomic_bool *stop;
-    uint64_t deadline; /* the same, at this time on CLOCK_MONOTONIC; or zero */
+    uint64_t deadline;          /* the same, at this time on CLOCK_MONOTONIC; or zero */
+    uint64_t instruction_limit; /* the same, once its waves have run so many; or zero */
     uint64_t shuffle_seed;
     void *observer_state;
+    void *meter_state; /* with it, the core's meter watches the dispatch */
+    /* What s_memtime or s_memrealtime gives a wave that is so many instructions into its block.
+     * Without it, they follow the host's clock. */
+    uint64_t (*read_clock)(const struct wave *wave, unsigned instructions, bool is_real_time);
+    void *clock_state;
     /* s_sendmsg MSG_INTERRUPT, with M0. Called on any thread. */
     void (*interrupt)(void *context, uint32_t payload);
     void *context;
@@ -98,9 +117,15 @@ struct shader_work_item {
     uint32_t wave;
 };
 
+struct workgroup_length {
+    uint64_t index; /* in the grid, where x changes fastest */
+    uint64_t instructions;
+};
+
 struct shader_result {
     enum shader_status status;
     uint64_t wave_instructions;
+    struct workgroup_length longest;
     /* The rest describes the first wave that failed. */
     uint64_t pc;
     uint64_t fault_address;
@@ -139,7 +164,9 @@ struct shader_core_config {
     struct shader_pool *pool;
     enum lane_width max_width; /* lets tests try the narrower ones */
     uint32_t compile_after; /* runs of a block before it gets machine code; zero for the default */
-    struct shader_observer *observer; /* see steps/observer.h; or NULL */
+    /* See steps/observer.h. Any of these may be NULL. Their hooks run in this order. */
+    struct shader_observer *meter; /* only for the launches that have a meter_state */
+    struct shader_observer *observers[SHADER_MAX_OBSERVERS];
     /* Waves and workgroups take turns at random, by each launch's seed, and start with garbage in
      * their registers, LDS and scratch. The pool must have one thread. */
     bool shuffles;

@@ -92,7 +92,7 @@ int LLVMFuzzerInitialize(void)
             .memory = &memory,
             .pool = pool,
             .max_width = checks ? WIDTH_BEST : widths[i / ARRAY_SIZE(targets)],
-            .observer = checks ? checker_observer() : NULL,
+            .observers = {checks ? checker_observer() : NULL},
             .shuffles = checks,
             .compile_after = 2});
         REQUIRE(cores[i]);

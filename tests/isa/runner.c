@@ -53,8 +53,8 @@ struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width,
     if (!runner)
         return NULL;
     runner->memory.resolve = resolve;
-    runner->span =
-        (struct memory_span){start, size, host, MEMORY_READ | MEMORY_WRITE | MEMORY_EXECUTE, true};
+    runner->span = (struct memory_span){
+        start, size, host, MEMORY_READ | MEMORY_WRITE | MEMORY_EXECUTE, .is_solid = true};
     runner->pool = shader_pool_create(1);
     struct shader_core_config config = {
         .gfx_target_version = gfx_target_version,

@@ -22,6 +22,13 @@ static void raise_flag(atomic_bool *flag)
         *flag = true;
 }
 
+static enum memory_place place_of(const struct vm *vm, const struct buffer *buffer)
+{
+    if (buffer->kind != BUFFER_VRAM)
+        return PLACE_HOST;
+    return buffer->gpu->info->card_index == vm->gpu->info->card_index ? PLACE_LOCAL : PLACE_PEER;
+}
+
 /* The process's own pages may be gone, which only the access to them will show. */
 static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_access access,
                     struct memory_span *span)
@@ -36,9 +43,12 @@ static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_
     pthread_rwlock_rdlock(&vm->lock);
     struct mapping *mapping = vm_find(vm, address - high_bits, 1);
     if (mapping) {
-        *span = (struct memory_span){high_bits + mapping->addresses.start, mapping->addresses.size,
-                                     mapping->buffer->host + mapping->offset, mapping->access,
-                                     .is_solid = mapping->buffer->kind != BUFFER_USER_PAGES};
+        *span = (struct memory_span){high_bits + mapping->addresses.start,
+                                     mapping->addresses.size,
+                                     mapping->buffer->host + mapping->offset,
+                                     mapping->access,
+                                     .is_solid = mapping->buffer->kind != BUFFER_USER_PAGES,
+                                     .place = place_of(vm, mapping->buffer)};
         raise_flag(&mapping->is_resolved);
         if (access == MEMORY_EXECUTE)
             raise_flag(&mapping->is_executed);

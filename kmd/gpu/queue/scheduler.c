@@ -203,7 +203,7 @@ static int start_core(struct scheduler *scheduler, struct vm *vm)
             .pool = scheduler->pool,
             .compile_after = scheduler->settings->compile_after,
             .max_width = scheduler->settings->max_width,
-            .observer = checker_observer(),
+            .observers = {checker_observer()},
             .shuffles = scheduler->settings->checking.shuffles,
             .exact_arithmetic = scheduler->settings->exact_arithmetic,
         });

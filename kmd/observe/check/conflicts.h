@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kmd/observe/check/history.h"
-#include "kmd/observe/check/pieces.h"
+#include "kmd/observe/pieces.h"
 #include "kmd/shader/steps/step.h"
 
 enum access_kind {

@@ -333,5 +333,6 @@ static void free_workgroup_state(void *state)
 
 void check_observer_init(struct check_observer *observer, unsigned checks)
 {
-    *observer = (struct check_observer){{choose_hook, begin_wave, free_workgroup_state}, checks};
+    *observer =
+        (struct check_observer){{choose_hook, begin_wave, free_workgroup_state, false}, checks};
 }

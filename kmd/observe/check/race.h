@@ -3,7 +3,7 @@
 
 #include "kmd/observe/check/allocations.h"
 #include "kmd/observe/check/history.h"
-#include "kmd/observe/check/pieces.h"
+#include "kmd/observe/pieces.h"
 #include "kmd/shader/steps/step.h"
 
 enum {

@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "kmd/observe/check/pieces.h"
 #include "kmd/observe/check/registers.h"
+#include "kmd/observe/pieces.h"
 #include "kmd/shader/steps/step.h"
 
 /* The load that an undefined value came from. */

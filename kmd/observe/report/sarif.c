@@ -1,24 +1,20 @@
 /*
  * Each result has a line to itself that starts with its fingerprint and its count, so adding to the
- * file takes no parser. A lock on the file keeps the writers apart.
+ * file takes no parser.
  */
 #include "kmd/observe/report/sarif.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "kmd/base/files.h"
 #include "kmd/base/util.h"
-
-#define MAX_FILE_SIZE (64 * MIB)
+#include "kmd/observe/report/json_text.h"
+#include "kmd/observe/report/shared_file.h"
 
 #define RULE(name, text) "{\"id\":\"" name "\",\"shortDescription\":{\"text\":\"" text "\"}}"
 #define FILE_START                                                                                 \
@@ -52,29 +48,6 @@ static void print_uri(FILE *out, const char *file)
     free(directory);
 }
 
-/* JSON must be UTF-8, and a name in a code object need not be. */
-static void print_text(FILE *out, const char *text)
-{
-    fputc('"', out);
-    for (const unsigned char *next = (const unsigned char *)text; *next;) {
-        unsigned length = *next < 0x80                   ? 1
-                          : *next < 0xc2 || *next > 0xf4 ? 0
-                          : *next < 0xe0                 ? 2
-                          : *next < 0xf0                 ? 3
-                                                         : 4;
-        for (unsigned i = 1; i < length; i++)
-            length = (next[i] & 0xc0) == 0x80 ? length : 0;
-        if (*next < ' ' || *next == '"' || *next == '\\')
-            fprintf(out, "\\u%04x", *next);
-        else if (length)
-            fwrite(next, 1, length, out);
-        else
-            fputc('?', out);
-        next += length ? length : 1;
-    }
-    fputc('"', out);
-}
-
 /* GitHub refuses a result with no file, so one with no source line is put on the program. */
 static void print_location(FILE *out, const struct frame *frame)
 {
@@ -91,7 +64,7 @@ static void print_location(FILE *out, const struct frame *frame)
     fputc('}', out);
     if (frame) {
         fputs(",\"logicalLocations\":[{\"kind\":\"function\",\"fullyQualifiedName\":", out);
-        print_text(out, frame->function);
+        print_json_text(out, frame->function);
         fputs("}]", out);
     }
 }
@@ -104,13 +77,13 @@ char *sarif_format(const struct sarif_result *result)
         return NULL;
     fprintf(out, "\"ruleId\":\"%s\",\"level\":\"error\",\"message\":{\"text\":",
             check_name(result->check));
-    print_text(out, result->message);
+    print_json_text(out, result->message);
     fputs("},\"locations\":[{", out);
     print_location(out, result->frame);
     fputs("}]", out);
     if (result->other_frame) {
         fputs(",\"relatedLocations\":[{\"id\":1,\"message\":{\"text\":", out);
-        print_text(out, result->other_message);
+        print_json_text(out, result->other_message);
         fputs("},", out);
         print_location(out, result->other_frame);
         fputs("}]", out);
@@ -140,76 +113,42 @@ static bool parse_result(char *line, struct sarif_addition *result)
     return *line == ',';
 }
 
-static void merge(FILE *out, char *old, const struct sarif_addition *additions, bool *is_merged,
-                  size_t count)
+struct additions {
+    const struct sarif_addition *items;
+    size_t count;
+};
+
+static bool merge(FILE *out, char *old, void *context)
 {
+    const struct additions *additions = context;
+    bool *is_merged = calloc(additions->count + 1, sizeof *is_merged);
+    if (!is_merged)
+        return false;
     unsigned printed = 0;
     fputs(header, out);
     for (char *line; (line = strsep(&old, "\n"));) {
         struct sarif_addition result;
         if (!parse_result(line, &result))
             continue;
-        for (size_t i = 0; i < count; i++) {
-            if (additions[i].fingerprint == result.fingerprint) {
-                result.occurrences += additions[i].occurrences;
+        for (size_t i = 0; i < additions->count; i++) {
+            if (additions->items[i].fingerprint == result.fingerprint) {
+                result.occurrences += additions->items[i].occurrences;
                 is_merged[i] = true;
             }
         }
         print_result(out, &printed, &result);
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < additions->count; i++)
         if (!is_merged[i])
-            print_result(out, &printed, &additions[i]);
+            print_result(out, &printed, &additions->items[i]);
     fputs("\n]}]}\n", out);
-}
-
-/* The file only grows, and gets its room first, so that a full disk leaves it whole. */
-static bool rewrite(int fd, char *old, const struct sarif_addition *additions, size_t count)
-{
-    char *text = NULL;
-    size_t size = 0, old_size = strlen(old);
-    bool *is_merged = calloc(count + 1, sizeof *is_merged);
-    FILE *out = is_merged ? open_memstream(&text, &size) : NULL;
-    if (out)
-        merge(out, old, additions, is_merged, count);
-    bool is_written = out && fclose(out) == 0;
-    size_t kept = min_u64(old_size, size);
-    is_written = is_written && lseek(fd, (off_t)kept, SEEK_SET) >= 0 &&
-                 write_within_limit(fd, text + kept, size - kept) == (ssize_t)(size - kept) &&
-                 pwrite(fd, text, kept, 0) == (ssize_t)kept;
     free(is_merged);
-    free(text);
-    return ftruncate(fd, (off_t)(is_written ? size : old_size)) == 0 && is_written;
-}
-
-static bool add_to_open_file(int fd, const char *path, const struct sarif_addition *additions,
-                             size_t count, struct refusal *refusal)
-{
-    struct stat status;
-    if (flock(fd, LOCK_EX) != 0 || fstat(fd, &status) != 0)
-        return refuse_with(refusal, "cannot lock %.300s: %m", path);
-    size_t size = (size_t)status.st_size;
-    if (!S_ISREG(status.st_mode) || size > MAX_FILE_SIZE)
-        return refuse_with(refusal, "%.300s: expected a regular file of at most 64 MiB", path);
-    char *old = calloc(size + 1, 1);
-    bool is_read = old && pread(fd, old, size, 0) == (ssize_t)size;
-    bool is_ours = !size || (is_read && strncmp(old, FILE_START, strlen(FILE_START)) == 0);
-    bool is_added = is_read && is_ours && rewrite(fd, old, additions, count);
-    free(old);
-    if (is_read && !is_ours)
-        return refuse_with(refusal, "%.300s holds something other than libkmd's report", path);
-    return is_added || refuse_with(refusal, "cannot write %.300s: %m", path);
+    return true;
 }
 
 bool sarif_add(const char *path, const struct sarif_addition *additions, size_t count,
                struct refusal *refusal)
 {
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return refuse_with(refusal, "cannot write %.300s: %m", path);
-    bool is_added = add_to_open_file(fd, path, additions, count, refusal);
-    /* A child that was forked meanwhile has the descriptor too, so closing would not unlock. */
-    flock(fd, LOCK_UN);
-    close(fd);
-    return is_added;
+    static const struct shared_format format = {"report", FILE_START, 64 * MIB, merge};
+    return shared_file_update(path, &format, &(struct additions){additions, count}, refusal);
 }

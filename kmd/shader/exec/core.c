@@ -8,7 +8,6 @@
 #include "kmd/shader/jit/jit.h"
 #include "kmd/shader/steps/fetch.h"
 #include "kmd/shader/steps/lanes/lanes.h"
-#include "kmd/shader/steps/observer.h"
 
 /* Compiling a block takes about as long as running its steps this often. */
 #define DEFAULT_COMPILE_AFTER 200
@@ -46,7 +45,27 @@ static void destroy_code(struct shared_code *code)
     free(code);
 }
 
-static struct shared_code *create_code(const struct shader_core *core, uint64_t generation)
+static struct observer_list list_observers(const struct shader_core_config *config, bool is_metered)
+{
+    struct observer_list list = {0};
+    if (is_metered)
+        list.items[list.count++] = config->meter;
+    for (size_t i = 0; i < SHADER_MAX_OBSERVERS; i++)
+        if (config->observers[i])
+            list.items[list.count++] = config->observers[i];
+    return list;
+}
+
+static bool all_allow_compiling(const struct observer_list *list)
+{
+    for (unsigned i = 0; i < list->count; i++)
+        if (!list->items[i]->allows_compiling)
+            return false;
+    return true;
+}
+
+static struct shared_code *create_code(const struct shader_core *core, uint64_t generation,
+                                       bool is_metered)
 {
     const struct shader_core_config *config = &core->config;
     struct shared_code *code = calloc(1, sizeof(*code));
@@ -55,12 +74,14 @@ static struct shared_code *create_code(const struct shader_core *core, uint64_t 
     uint32_t hot_after = config->compile_after ? config->compile_after : DEFAULT_COMPILE_AFTER;
     code->generation = generation;
     code->users = 1; /* the core */
-    code->jit = config->observer || config->shuffles ? NULL : jit_create(core->width, hot_after);
+    code->observers = list_observers(config, is_metered);
+    if (all_allow_compiling(&code->observers) && !config->shuffles)
+        code->jit = jit_create(core->width, hot_after);
     code->cache = code_cache_create(&(struct code_cache_config){
         .isa = core->device.isa,
         .width = core->width,
         .exact_arithmetic = config->exact_arithmetic,
-        .observer = config->observer,
+        .observers = code->observers,
         .shuffles = config->shuffles,
         .when_hot = code->jit ? jit_enter_block : NULL,
         .hot_after = hot_after,
@@ -79,36 +100,38 @@ static void release_code(struct shared_code *code)
 }
 
 /* The limit holds only between dispatches, so that no kernel is too large to stay translated. */
-static bool is_due_for_renewal(const struct shader_core *core, uint64_t generation, uint64_t entry)
+static bool is_due_for_renewal(const struct shader_core *core, const struct shared_code *code,
+                               uint64_t generation, uint64_t entry)
 {
-    const struct shared_code *code = core->code;
     return !code || code->generation != generation ||
            (entry != core->last_entry &&
             code_cache_size(code->cache) + jit_size(code->jit) > CODE_LIMIT);
 }
 
 /* Needs the lock. Dispatches that still run the old code keep it until they stop. */
-static void renew_code(struct shader_core *core, uint64_t generation)
+static struct shared_code *renew_code(struct shader_core *core, struct shared_code *code,
+                                      uint64_t generation, bool is_metered)
 {
-    struct shared_code *code = core->code;
     if (code && code->users == 1) {
         code_cache_clear(code->cache);
         jit_clear(code->jit);
         code->generation = generation;
-        return;
+        return code;
     }
     release_code(code);
-    core->code = create_code(core, generation);
+    return create_code(core, generation, is_metered);
 }
 
-struct shared_code *core_take_code(struct shader_core *core, uint64_t entry)
+struct shared_code *core_take_code(struct shader_core *core, const struct shader_launch *launch)
 {
+    bool is_metered = launch->meter_state != NULL;
+    struct shared_code **kept = is_metered ? &core->metered_code : &core->plain_code;
     pthread_mutex_lock(&core->lock);
     uint64_t generation = atomic_load(&core->config.memory->code_generation);
-    if (is_due_for_renewal(core, generation, entry))
-        renew_code(core, generation);
-    core->last_entry = entry;
-    struct shared_code *code = core->code;
+    if (is_due_for_renewal(core, *kept, generation, launch->entry))
+        *kept = renew_code(core, *kept, generation, is_metered);
+    core->last_entry = launch->entry;
+    struct shared_code *code = *kept;
     if (code)
         code->users++;
     pthread_mutex_unlock(&core->lock);
@@ -154,8 +177,11 @@ void shader_describe_instruction(struct shader_core *core, uint64_t pc, char *te
 
 static void destroy_workgroup(struct shader_core *core, struct workgroup *workgroup)
 {
-    if (workgroup->observer_state)
-        core->config.observer->free_workgroup_state(workgroup->observer_state);
+    for (size_t i = 0; workgroup->observer_state && i < SHADER_MAX_OBSERVERS; i++) {
+        const struct shader_observer *observer = core->config.observers[i];
+        if (observer && observer->free_workgroup_state)
+            observer->free_workgroup_state(workgroup->observer_state);
+    }
     free(workgroup->lds);
     free(workgroup);
 }
@@ -216,7 +242,8 @@ void shader_core_destroy(struct shader_core *core)
         engine_destroy(core_take_engine(core));
     while (core->spare_workgroups)
         destroy_workgroup(core, core_take_workgroup(core, 0));
-    release_code(core->code);
+    release_code(core->plain_code);
+    release_code(core->metered_code);
     pthread_mutex_destroy(&core->lock);
     pthread_mutex_destroy(&core->device.gws_lock);
     free(core);

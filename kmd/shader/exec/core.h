@@ -8,6 +8,7 @@
 struct shared_code {
     struct code_cache *cache;
     struct jit *jit; /* or NULL */
+    struct observer_list observers;
     uint64_t generation;
     unsigned users; /* under the core's lock */
 };
@@ -18,7 +19,7 @@ struct shader_core {
     enum lane_width width;
 
     pthread_mutex_t lock; /* for all below */
-    struct shared_code *code;
+    struct shared_code *plain_code, *metered_code;
     uint64_t last_entry; /* of the kernel that took the code last */
     struct engine *idle_engines;
     struct workgroup *spare_workgroups;
@@ -26,7 +27,7 @@ struct shader_core {
 };
 
 /* Each of these gives NULL if memory is short. */
-struct shared_code *core_take_code(struct shader_core *core, uint64_t entry);
+struct shared_code *core_take_code(struct shader_core *core, const struct shader_launch *launch);
 struct engine *core_take_engine(struct shader_core *core);
 struct workgroup *core_take_workgroup(struct shader_core *core, uint32_t lds_size);
 

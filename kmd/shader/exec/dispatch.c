@@ -74,7 +74,9 @@ static void detach_from_code(struct shader_dispatch *dispatch, struct wave *wave
         return;
     const struct ir_op *next = &wave->resume->op;
     bool is_block_end = next->kind == IR_JUMP && next->jump.target == next->pc;
-    atomic_fetch_add(&dispatch->instructions, next->count - (next->count && !is_block_end));
+    unsigned instructions = next->count - (next->count && !is_block_end);
+    atomic_fetch_add(&dispatch->instructions, instructions);
+    wave->workgroup->instructions += instructions;
     wave->pc = next->pc;
     wave->resume = NULL;
 }

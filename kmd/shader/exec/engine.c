@@ -172,14 +172,18 @@ static void chain_if_compiled(struct start_plan *plan, unsigned wave_count)
     plan->is_chained = true;
 }
 
-static struct wave *show_to_observer(struct shader_dispatch *dispatch, struct wave *wave)
+static struct wave *show_to_observers(struct shader_dispatch *dispatch, struct wave *wave)
 {
-    struct shader_observer *observer = dispatch->core->config.observer;
+    const struct observer_list *list = &dispatch->code->observers;
     wave->observer_state = NULL;
-    if (!observer->begin_wave || observer->begin_wave(observer, wave))
-        return wave;
-    dispatch_stop(dispatch, &(struct shader_result){.status = SHADER_OUT_OF_HOST_MEMORY});
-    return NULL;
+    for (unsigned i = 0; i < list->count; i++) {
+        struct shader_observer *observer = list->items[i];
+        if (observer->begin_wave && !observer->begin_wave(observer, wave)) {
+            dispatch_stop(dispatch, &(struct shader_result){.status = SHADER_OUT_OF_HOST_MEMORY});
+            return NULL;
+        }
+    }
+    return wave;
 }
 
 struct wave *engine_start_wave(struct engine *engine, struct workgroup *workgroup)
@@ -217,5 +221,5 @@ struct wave *engine_start_wave(struct engine *engine, struct workgroup *workgrou
     wave->fuel = TIME_SLICE;
     wave->fingerprints[0] = wave->fingerprints[1] = 0;
     workgroup->waves[workgroup->started_waves++] = wave;
-    return unlikely(dispatch->core->config.observer) ? show_to_observer(dispatch, wave) : wave;
+    return unlikely(dispatch->code->observers.count) ? show_to_observers(dispatch, wave) : wave;
 }

@@ -69,7 +69,7 @@ static void recruit(struct shader_dispatch *dispatch, void *context)
 static void run_on_current_code(struct shader_dispatch *dispatch)
 {
     struct shader_core *core = dispatch->core;
-    dispatch->code = core_take_code(core, dispatch->launch.entry);
+    dispatch->code = core_take_code(core, &dispatch->launch);
     if (!dispatch->code) {
         dispatch->result.status = SHADER_OUT_OF_HOST_MEMORY;
         return;
@@ -93,6 +93,7 @@ void shader_dispatch_run(struct shader_dispatch *dispatch, struct shader_result 
         run_on_current_code(dispatch);
     *result = dispatch->result;
     result->wave_instructions = atomic_load(&dispatch->instructions);
+    result->longest = dispatch->longest;
 }
 
 void shader_dispatch_visit_waves(struct shader_dispatch *dispatch, shader_wave_visitor *visit,

@@ -30,7 +30,8 @@ struct schedule {
     struct workgroup *resident; /* oldest first */
     struct workgroup **resident_end;
     unsigned resident_count;
-    uint64_t finished;      /* workgroups */
+    uint64_t finished; /* workgroups */
+    struct workgroup_length longest;
     uint64_t last_progress; /* the engine's instruction count */
     bool has_had_turn, shuffles;
     unsigned idle_rounds;
@@ -77,10 +78,20 @@ static bool admit(struct schedule *schedule)
     return true;
 }
 
+/* Of equals the first in the grid is kept, whichever thread ran it. */
+static void keep_longer(struct workgroup_length *kept, struct workgroup_length other)
+{
+    if (other.instructions > kept->instructions ||
+        (other.instructions == kept->instructions && other.index < kept->index))
+        *kept = other;
+}
+
 /* Gives a workgroup that has ended its next place in the grid. False if it is to be given up. */
 static bool reuse(struct schedule *schedule, struct workgroup *workgroup)
 {
     struct shader_dispatch *dispatch = schedule->dispatch;
+    keep_longer(&schedule->longest,
+                (struct workgroup_length){workgroup->index, workgroup->instructions});
     if (schedule->finished++ == 0)
         atomic_store(&dispatch->has_finished_any, true);
     if (workgroup->index + 1 < workgroup->batch_end) {
@@ -91,9 +102,14 @@ static bool reuse(struct schedule *schedule, struct workgroup *workgroup)
            dispatch_claim(dispatch, workgroup);
 }
 
-static bool is_asked_to_stop(const struct shader_launch *launch)
+static bool is_asked_to_stop(const struct schedule *schedule)
 {
-    return (launch->stop && atomic_load(launch->stop)) || shader_launch_is_overdue(launch);
+    const struct shader_dispatch *dispatch = schedule->dispatch;
+    const struct shader_launch *launch = &dispatch->launch;
+    return (launch->stop && atomic_load(launch->stop)) || shader_launch_is_overdue(launch) ||
+           (launch->instruction_limit &&
+            atomic_load(&dispatch->instructions) + schedule->engine->instructions >=
+                launch->instruction_limit);
 }
 
 /* Notices what has happened outside. False if the thread is to leave. */
@@ -103,7 +119,7 @@ static bool poll_outside(struct schedule *schedule)
     struct span_cache *spans = &schedule->engine->spans;
     span_cache_refresh(spans);
     /* Not before some work is done, or a dispatch that is often stopped might never end. */
-    if (unlikely(is_asked_to_stop(&dispatch->launch)) && schedule->has_had_turn)
+    if (unlikely(is_asked_to_stop(schedule)) && schedule->has_had_turn)
         dispatch_stop(dispatch, &(struct shader_result){.status = SHADER_STOPPED});
     if (unlikely(atomic_load(&spans->memory->code_generation) != dispatch->code->generation))
         atomic_store(&dispatch->is_stopping, true);
@@ -272,6 +288,7 @@ void schedule_workgroups(struct shader_dispatch *dispatch, recruiter *recruit, v
 
     pthread_mutex_lock(&dispatch->lock);
     park_all(&schedule);
+    keep_longer(&dispatch->longest, schedule.longest);
     dispatch->awake_threads--;
     bool others_nap = dispatch->has_napped;
     pthread_mutex_unlock(&dispatch->lock);

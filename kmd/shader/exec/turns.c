@@ -85,8 +85,10 @@ ALWAYS_INLINE void run_wave(struct engine *engine, struct wave *wave)
     }
     engine->running = wave;
     lockstep_begin_turn(wave);
+    wave->workgroup->instructions += (uint64_t)fuel;
     while (step)
         step = step->run(wave, step);
+    wave->workgroup->instructions -= (uint64_t)wave->fuel;
     engine->instructions += (uint64_t)(fuel - wave->fuel);
 }
 

@@ -27,6 +27,8 @@ const struct memory_span *search_spans(struct span_cache *cache, uint64_t addres
     struct memory_span span;
     if (!cache->memory->resolve(cache->memory, address, access, &span))
         return NULL;
+    if (span.supersedes)
+        span_cache_clear(cache);
     /* The address space must see each first fetch, to know which mappings hold code. */
     if (access != MEMORY_EXECUTE)
         span.access &= ~(unsigned)MEMORY_EXECUTE;

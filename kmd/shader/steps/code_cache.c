@@ -25,16 +25,22 @@ struct code_cache *code_cache_create(const struct code_cache_config *config)
 {
     struct code_cache *cache = calloc(1, sizeof(*cache));
     struct translator *translator = translator_create();
-    if (!cache || !translator) {
+    struct instruction *instructions =
+        config->observers.count ? malloc(MAX_BLOCK_OPS * sizeof(*instructions)) : NULL;
+    if (!cache || !translator || (config->observers.count && !instructions)) {
         free(cache);
+        free(instructions);
         free(translator);
         return NULL;
     }
     cache->config = *config;
     cache->translator = translator;
     translator->exact_arithmetic = config->exact_arithmetic;
-    cache->lowering = (struct lowering){
-        .width = config->width, .observer = config->observer, .shuffles = config->shuffles};
+    translator->instructions = instructions;
+    cache->lowering = (struct lowering){.width = config->width,
+                                        .observers = config->observers,
+                                        .instructions = instructions,
+                                        .shuffles = config->shuffles};
     pthread_mutex_init(&cache->lock, NULL);
     return cache;
 }
@@ -43,6 +49,7 @@ void code_cache_destroy(struct code_cache *cache)
 {
     pthread_mutex_destroy(&cache->lock);
     code_arena_free(&cache->arena);
+    free(cache->translator->instructions);
     free(cache->translator);
     free(cache);
 }

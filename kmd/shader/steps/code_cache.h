@@ -1,7 +1,7 @@
 /* Translated blocks, which all threads and dispatches of a GPU share. Any thread may call these. */
 #pragma once
 
-#include "kmd/shader/steps/step.h"
+#include "kmd/shader/steps/observer.h"
 #include "kmd/shader/translate/start.h"
 
 struct block_key {
@@ -25,7 +25,7 @@ struct code_cache_config {
     const struct isa *isa;
     enum lane_width width;
     bool exact_arithmetic;
-    struct shader_observer *observer;
+    struct observer_list observers;
     bool shuffles;
     /* Runs in the place of a block's first step, from its hot_after-th run on. It may be NULL. */
     step_function *when_hot;

@@ -21,12 +21,19 @@ struct step *run_set_rounding(struct wave *wave, struct step *step)
 }
 
 /* The shader clock runs at 1 GHz. */
-struct step *run_read_clock(struct wave *wave, struct step *step)
+static uint64_t read_host_clock(const struct wave *wave, bool is_real_time)
 {
     uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC_RAW), khz = wave->device->counter_khz;
-    if (step->op.is_real_time)
-        now = now / MILLISECOND * khz + now % MILLISECOND * khz / MILLISECOND;
-    set_scalar_pair(wave, step->op.dst.index, now);
+    return is_real_time ? now / MILLISECOND * khz + now % MILLISECOND * khz / MILLISECOND : now;
+}
+
+struct step *run_read_clock(struct wave *wave, struct step *step)
+{
+    const struct ir_op *op = &step->op;
+    const struct shader_launch *launch = wave->launch;
+    set_scalar_pair(wave, op->dst.index,
+                    launch->read_clock ? launch->read_clock(wave, op->count, op->is_real_time)
+                                       : read_host_clock(wave, op->is_real_time));
     return next_step(wave, step);
 }
 

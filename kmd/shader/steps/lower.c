@@ -2,7 +2,6 @@
 
 #include "kmd/shader/steps/functions.h"
 #include "kmd/shader/steps/lanes/lanes.h"
-#include "kmd/shader/steps/observer.h"
 
 /* A workgroup's waves share a thread, so only wider scopes need the host's help. */
 static bool needs_host_fence(const struct ir_op *op)
@@ -103,7 +102,9 @@ size_t lower_to_steps(struct lowering *lowering, const struct ir_op *ops, size_t
     for (size_t i = 0; i < count; i++) {
         const struct ir_op *op = &ops[i];
         struct ir_op added = {.pc = op->pc, .count = op->count, .kind = IR_NOTHING};
-        struct op_position position = {ops, op->count != (i ? op[-1].count : 0)};
+        struct op_position position = {ops, op->count != (i ? op[-1].count : 0), NULL};
+        if (lowering->instructions && op->count)
+            position.instruction = &lowering->instructions[op->count - 1];
         if (lowering->shuffles && position.is_first && op->counters)
             add_step(&out, run_shuffle_point, added);
         if (needs_host_fence(op)) {
@@ -112,7 +113,9 @@ size_t lower_to_steps(struct lowering *lowering, const struct ir_op *ops, size_t
             add_step(&out, run_fence, added);
         }
 
-        bool has_hook = lowering->observer && add_hook(&out, lowering->observer, op, position);
+        bool has_hook = false;
+        for (unsigned n = 0; n < lowering->observers.count; n++)
+            has_hook |= add_hook(&out, lowering->observers.items[n], op, position);
         step_function *run = function_of(op, lowering->width, lanes);
         if (!run && !has_hook)
             continue;

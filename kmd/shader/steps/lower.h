@@ -1,12 +1,13 @@
 /* From IR to steps. */
 #pragma once
 
-#include "kmd/shader/steps/step.h"
+#include "kmd/shader/steps/observer.h"
 
 struct lowering {
     enum lane_width width;
-    struct shader_observer *observer; /* or NULL */
-    bool shuffles;                    /* a wave may lose its turn before any memory instruction */
+    struct observer_list observers;
+    const struct instruction *instructions; /* of the block at hand, if there are observers */
+    bool shuffles; /* a wave may lose its turn before any memory instruction */
     unsigned next_site;
 };
 

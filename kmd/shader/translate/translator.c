@@ -13,6 +13,7 @@ struct translator *translator_create(void)
     if (t) {
         memset(t->remembered, 0, sizeof(t->remembered));
         t->exact_arithmetic = false;
+        t->instructions = NULL;
     }
     return t;
 }
@@ -103,6 +104,8 @@ bool translate_instruction(struct translator *t, const struct instruction *instr
     if (t->op_count == first_op)
         emit(t, IR_NOTHING);
     assign_counters(t, first_op);
+    if (t->instructions)
+        t->instructions[t->instruction_count - 1] = *instruction;
     t->pc += instruction->size;
     return true;
 }

@@ -21,7 +21,9 @@ struct translator {
     alignas(8) uint8_t tables[MAX_BLOCK_TABLES];
     size_t tables_size;
 
-    bool exact_arithmetic; /* false, unless its owner sets it */
+    /* Its owner may set these two. */
+    bool exact_arithmetic;
+    struct instruction *instructions; /* room for MAX_BLOCK_OPS, to keep the block's in */
 
     const struct isa *isa;
     unsigned lanes;

@@ -47,7 +47,7 @@ struct wave {
     bool is_polling;        /* its last slice ended where an earlier one did */
     unsigned accesses_left; /* in its turn, when waves are shuffled */
     struct wave *next_spare;
-    void *observer_state;
+    void *observer_state, *meter_state;
 
     /* What the thread that runs it lends it. */
     struct span_cache *spans;

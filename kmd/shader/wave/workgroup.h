@@ -26,6 +26,9 @@ struct workgroup {
     uint8_t *lds;
     uint32_t lds_capacity;
     void *observer_state; /* it lasts from one dispatch to the next, as this structure does */
+    void *meter_state;
+    /* What its waves have run. While one has its turn, that wave's fuel is added too. */
+    uint64_t instructions;
     struct wave *waves[MAX_WORKGROUP_WAVES]; /* NULL before the start and after the end */
 };
 

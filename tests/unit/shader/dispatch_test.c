@@ -89,7 +89,7 @@ static void open_gpu(struct gpu *gpu, unsigned threads, uint32_t compile_after,
 {
     *gpu = (struct gpu){
         .memory.resolve = resolve,
-        .code = {CODE, sizeof(program), (uint8_t *)program, MEMORY_EXECUTE, true},
+        .code = {CODE, sizeof(program), (uint8_t *)program, MEMORY_EXECUTE, .is_solid = true},
         .data = {OUTPUT, sizeof(gpu->output), (uint8_t *)gpu->output, MEMORY_WRITE, true},
         .pool = shader_pool_create(threads),
         .launch = {.entry = CODE,
@@ -101,7 +101,7 @@ static void open_gpu(struct gpu *gpu, unsigned threads, uint32_t compile_after,
     };
     gpu->core = shader_core_create(
         &(struct shader_core_config){90402, 4, 100000, &gpu->memory, gpu->pool, WIDTH_BEST,
-                                     compile_after, observer, false, false});
+                                     compile_after, .observers = {observer}});
     assert_non_null(gpu->core);
     translations = protections = 0;
     allowed_protections = UINT32_MAX;
@@ -301,7 +301,7 @@ static void a_huge_kernel_is_translated_once(void **state)
     memcpy(code + size - sizeof(*program), &program[ARRAY_SIZE(program) - 1], sizeof(*program));
     struct gpu gpu;
     open_gpu(&gpu, 1, 0, NULL);
-    gpu.code = (struct memory_span){CODE, size, code, MEMORY_EXECUTE, true};
+    gpu.code = (struct memory_span){CODE, size, code, MEMORY_EXECUTE, .is_solid = true};
 
     struct shader_result result;
     gpu.launch.grid_size[0] = WORKGROUP_SIZE;

@@ -42,8 +42,8 @@ static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_
 {
     struct world *world = CONTAINER_OF(memory, struct world, memory);
     size_t size = sizeof(world->contents.page);
-    *span =
-        (struct memory_span){address & -size, size, (uint8_t *)world->contents.page, access, true};
+    *span = (struct memory_span){address & -size, size, (uint8_t *)world->contents.page, access,
+                                 .is_solid = true};
     return true;
 }
 

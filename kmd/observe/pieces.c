@@ -1,4 +1,4 @@
-#include "kmd/observe/check/pieces.h"
+#include "kmd/observe/pieces.h"
 
 #include "kmd/shader/image/footprint.h"
 #include "kmd/shader/memory/addressing.h"
