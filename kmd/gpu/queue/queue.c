@@ -4,6 +4,7 @@
 #include "kmd/base/util.h"
 #include "kmd/gpu/queue/access.h"
 #include "kmd/gpu/queue/preemption.h"
+#include "kmd/observe/report/process_end.h"
 #include "kmd/observe/stops.h"
 
 #include <stdarg.h>
@@ -66,6 +67,8 @@ static void report(const struct queue *queue, const char *message)
     if (queue->stop_report)
         print_stop_report(queue->stop_report, message);
     queue_trace(queue, "stopped: %s", message);
+    /* The runtime aborts once it is told. */
+    conclude_process();
 }
 
 bool queue_fail(struct queue *queue, enum queue_error error, const char *format, ...)
