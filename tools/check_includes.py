@@ -15,8 +15,9 @@ from typing import Iterator
 LAYERS = {
     "kmd": ["abi", "base", "profile", "shader", "observe", "hsa_tool", "gpu", "drm", "kfd", "sysfs",
             "preload"],
-    "kmd/observe": ["options", "tool_hooks", "report", "pieces", "check", "checker", "stops"],
-    "kmd/gpu": ["settings", "device", "memory", "queue", "packets", "process_status", "system"],
+    "kmd/observe": ["options", "tool_hooks", "report", "pieces", "check", "checker", "stops",
+                    "timing", "counters", "timeline"],
+    "kmd/gpu": ["settings", "clock", "device", "memory", "queue", "packets", "process_status", "system"],
     "kmd/shader": ["shader", "isa", "ir", "translate", "wave", "memory", "image", "steps", "jit",
                    "exec"],
 }

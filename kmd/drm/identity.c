@@ -100,7 +100,7 @@ int drm_info(struct drm_file *file, struct drm_amdgpu_info *args)
 {
     struct gpu *gpu = file->vm.gpu;
     share_collect(gpu->memory);
-    struct live_readings live = {gpu_memory_usage(gpu->info->index), gpu_timestamp(gpu),
+    struct live_readings live = {gpu_memory_usage(gpu->info->index), gpu_clock_read(&gpu->clock),
                                  vm_last_fault(&file->vm)};
     return drm_answer_info(gpu->system->machine, gpu->info, &live, args);
 }

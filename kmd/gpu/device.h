@@ -1,6 +1,8 @@
 /* One GPU, or one partition of a card. */
 #pragma once
 
+#include "kmd/gpu/clock.h"
+#include "kmd/observe/timing/meter.h"
 #include "kmd/profile/machine.h"
 
 #include <stdatomic.h>
@@ -16,14 +18,12 @@ struct gpu {
     const struct machine_gpu *info;
     atomic_uint_fast64_t vram_used;
     atomic_uint_fast64_t gtt_used;
-    atomic_uint_fast64_t last_timestamp;
+    struct gpu_clock clock;
+    struct meter meter;
 };
 
 /* gpus has an entry for each of the machine's. NULL if none has that id. */
 struct gpu *gpu_find(const struct machine *machine, struct gpu *gpus, uint32_t gpu_id);
-
-/* The GPU's clock. Strictly increasing, as ROCr divides by the difference of two readings. */
-uint64_t gpu_timestamp(struct gpu *gpu);
 
 static inline unsigned gfx_major(const struct gpu *gpu)
 {

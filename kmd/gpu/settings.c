@@ -1,6 +1,7 @@
 #include "kmd/gpu/settings.h"
 
 #include "kmd/base/cgroup.h"
+#include "kmd/base/environment.h"
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
 
@@ -46,6 +47,17 @@ static bool read_choice(const char *variable, const char *usual, const char *oth
     return false;
 }
 
+static bool read_kernel_mode(struct settings *settings)
+{
+    static const char names[][7] = {"run", "skip", "sample"};
+    const char *text = getenv("KMD_KERNELS");
+    for (settings->kernels = KERNELS_RUN; settings->kernels <= KERNELS_SAMPLE; settings->kernels++)
+        if (!text || !*text || strcmp(text, names[settings->kernels]) == 0)
+            return true;
+    log_error("KMD_KERNELS is \"%.64s\": expected run, skip or sample", text);
+    return false;
+}
+
 static bool read_vector_width(struct settings *settings)
 {
     static const char names[][9] = {"", "baseline", "avx2", "avx512"};
@@ -82,8 +94,10 @@ static bool read_checking(struct settings *settings)
 
 bool settings_read(struct settings *settings)
 {
-    return read_threads(settings) &&
-           read_choice("KMD_KERNELS", "run", "skip", &settings->skip_kernels) &&
+    settings->counters = secure_setting("KMD_COUNTERS");
+    settings->timeline = secure_setting("KMD_TIMELINE");
+    return read_threads(settings) && read_kernel_mode(settings) &&
+           read_choice("KMD_CLOCK", "host", "model", &settings->modelled_clock) &&
            read_choice("KMD_ARITHMETIC", "fast", "exact", &settings->exact_arithmetic) &&
            read_vector_width(settings) && read_faults(settings) &&
            read_count("KMD_FUSE_AFTER", UINT32_MAX, &settings->compile_after) &&

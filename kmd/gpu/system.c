@@ -5,6 +5,8 @@
 #include "kmd/gpu/memory/usage.h"
 #include "kmd/gpu/queue/preemption.h"
 #include "kmd/observe/checker.h"
+#include "kmd/observe/counters/file.h"
+#include "kmd/observe/timeline.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -43,7 +45,18 @@ static void link_parts(struct gpu_system *system, const struct machine *machine)
         system->gpus[i].system = system;
         system->gpus[i].memory = &system->memory;
         system->gpus[i].info = &machine->gpus[i];
+        struct hardware hardware = describe_hardware(&machine->gpus[i]);
+        meter_init(&system->gpus[i].meter, &hardware);
+        gpu_clock_init(&system->gpus[i].clock, machine->gpus[i].gpu_counter_khz,
+                       system->settings.modelled_clock);
     }
+}
+
+static bool start_observers(const struct settings *settings)
+{
+    return checker_start(&settings->checking) &&
+           (!settings->counters || counters_start(settings->counters)) &&
+           (!settings->timeline || timeline_start(settings->timeline));
 }
 
 static int create_system(const struct machine *machine)
@@ -52,7 +65,7 @@ static int create_system(const struct machine *machine)
     if (!system)
         return -ENOMEM;
     if (settings_refused || !settings_read(&system->settings) ||
-        !checker_start(&system->settings.checking)) {
+        !start_observers(&system->settings)) {
         settings_refused = true;
         free(system);
         return -ENODEV;
@@ -83,8 +96,9 @@ int gpu_system_stand_in(const struct machine *machine, struct gpu_system *stand_
     bool inherits = abandoned && abandoned->machine == machine;
     *stand_in = inherits ? *abandoned : (struct gpu_system){0};
     stand_in->memory.lingering = NULL; /* these are the parent's to free */
+    bool has_settings = inherits || settings_read(&stand_in->settings);
     link_parts(stand_in, machine);
-    return inherits || settings_read(&stand_in->settings) ? 0 : -ENODEV;
+    return has_settings ? 0 : -ENODEV;
 }
 
 struct gpu_system *gpu_system_current(void)

@@ -50,9 +50,11 @@ int kfd_get_version(struct kfd_process *process, struct kfd_get_version *args)
 int kfd_get_clock_counters(struct kfd_process *process, struct kfd_get_clock_counters *args)
 {
     struct gpu *gpu = gpu_by_id(process->system, args->gpu_id);
-    args->gpu_clock_counter = gpu ? gpu_timestamp(gpu) : 0;
+    struct clock_pair pair = gpu ? gpu_clock_correlate(&gpu->clock)
+                                 : (struct clock_pair){0, clock_nanoseconds(CLOCK_BOOTTIME)};
+    args->gpu_clock_counter = pair.ticks;
     args->cpu_clock_counter = clock_nanoseconds(CLOCK_MONOTONIC_RAW);
-    args->system_clock_counter = clock_nanoseconds(CLOCK_BOOTTIME);
+    args->system_clock_counter = pair.nanoseconds;
     args->system_clock_freq = SECOND;
     return 0;
 }

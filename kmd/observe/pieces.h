@@ -33,9 +33,9 @@ struct pieces {
     struct piece items[MAX_PIECES];
 };
 
-#define FOR_EACH_PIECE(piece, pieces)                                                              \
-    for (const struct piece *piece = (pieces)->items; (piece) < (pieces)->items + (pieces)->count; \
-         (piece)++)
+#define FOR_EACH_PIECE(each, pieces)                                                               \
+    for (const struct piece *each = (pieces)->items; (each) < (pieces)->items + (pieces)->count;   \
+         (each)++)
 
 /* Of the texels that a lane samples, it gives the first. */
 void find_pieces(const struct address_tools *tools, struct wave *wave, const struct ir_op *op,

@@ -15,6 +15,14 @@ enum compute_partition {
     PARTITION_CPX,
 };
 
+/* Some AMDGPU_VRAM_TYPE_ values. */
+enum memory_type {
+    VRAM_TYPE_GDDR5 = 5,
+    VRAM_TYPE_HBM = 6,
+    VRAM_TYPE_GDDR6 = 9,
+    VRAM_TYPE_LPDDR5 = 12,
+};
+
 /* The names of the values of three keys, by value. A value with no meaning has "". */
 extern const char *const compute_partition_names[];
 extern const char *const memory_partition_names[];
@@ -79,6 +87,19 @@ struct card {
     uint32_t idle_temperature_c;
     uint32_t idle_clock_mhz;
     uint32_t idle_memory_clock_mhz;
+
+    uint32_t sustained_clock_mhz;
+    uint32_t matrix_flops_per_cycle;
+    uint32_t l2_bytes_per_cycle;
+    uint32_t l3_bandwidth_gbs;
+    uint32_t memory_bandwidth_gbs;
+    uint32_t lds_latency_cycles;
+    uint32_t l1_latency_cycles;
+    uint32_t l2_latency_cycles;
+    uint32_t l3_latency_cycles;
+    uint32_t memory_latency_cycles;
+    uint32_t launch_ns;
+    uint32_t launch_gap_ns;
 
     uint32_t pci_address; /* see pci_address_of */
     uint32_t render_minor;

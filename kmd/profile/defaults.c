@@ -1,15 +1,11 @@
 /* What a card has where its profile is silent, and whether the whole could be a real card. */
+#include "kmd/profile/defaults.h"
+
 #include "kmd/base/util.h"
 #include "kmd/profile/capability.h"
-#include "kmd/profile/recipe.h"
 #include "kmd/profile/target.h"
 
 #define AMD_VENDOR_ID 0x1002
-#define VRAM_TYPE_HBM 6
-#define VRAM_TYPE_GDDR6 9
-#define VRAM_TYPE_LPDDR5 12
-
-#define DEFAULT(field, value) (card->field = SET_BY(draft, field) ? card->field : (value))
 
 /* As kfd_topology.c sets it, with current firmware. */
 static uint32_t default_capability(const struct card *card, const struct target *target)
@@ -164,5 +160,8 @@ bool draft_complete(struct draft *draft, struct profile_error *error)
     struct target target = target_of(draft->card.target);
     complete_chip(draft, &target);
     complete_board(draft, &target);
-    return complete_geometry(draft, &target, error) && check_partitions(draft, &target, error);
+    if (!complete_geometry(draft, &target, error))
+        return false;
+    complete_timing(draft);
+    return check_partitions(draft, &target, error);
 }

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define TARGET_GFX908 90008
 #define TARGET_GFX90A 90010
 #define TARGET_GFX940 90400
 #define TARGET_GFX950 90500

@@ -176,6 +176,7 @@ struct shader_core_config {
 /* NULL if the target is unknown or memory is short. */
 struct shader_core *shader_core_create(const struct shader_core_config *config);
 void shader_core_destroy(struct shader_core *core);
+const struct shader_core_config *shader_core_config(const struct shader_core *core);
 
 /* The name and the encoding of the instruction at pc. */
 void shader_describe_instruction(struct shader_core *core, uint64_t pc, char *text, size_t size);

@@ -6,6 +6,7 @@
 #include "kmd/gpu/packets/aql_scratch.h"
 #include "kmd/gpu/packets/pm4.h"
 #include "kmd/gpu/queue/access.h"
+#include "kmd/gpu/queue/queue_clock.h"
 
 #define SIGNAL_FIELD(signal, field) ((signal) + offsetof(struct aql_signal, field))
 
@@ -64,6 +65,9 @@ static bool wait_for_barrier(struct queue *queue, const struct aql_barrier *barr
     for (size_t i = 0; i < ARRAY_SIZE(barrier->dep_signal); i++)
         pending |= (barrier->dep_signal[i] != 0) << i;
 
+    if (!pending)
+        return true;
+
     /* A dependency that was once seen at zero stays satisfied. */
     uint64_t since = 0;
     do {
@@ -76,6 +80,7 @@ static bool wait_for_barrier(struct queue *queue, const struct aql_barrier *barr
                 pending &= needs_all ? ~(1u << i) : 0;
         }
     } while (pending && queue_wait(queue, &since));
+    queue_clock_catch_up(queue);
     return !pending;
 }
 
@@ -99,6 +104,7 @@ static bool wait_for_value(struct queue *queue, const struct aql_barrier_value *
                               [AQL_NOT_EQUAL] = value != barrier->value,
                               [AQL_LESS] = value < barrier->value,
                               [AQL_GREATER_OR_EQUAL] = value >= barrier->value};
+        queue_clock_catch_up(queue);
         if (holds[barrier->condition])
             return true;
     } while (queue_wait(queue, &since));
@@ -130,11 +136,11 @@ static bool run_packet(struct queue *queue, const union aql_slot *slot, uint64_t
     }
 }
 
-static bool complete(struct queue *queue, uint64_t signal, uint32_t properties, uint64_t start_time)
+static bool complete(struct queue *queue, uint64_t signal, uint32_t properties)
 {
     if (properties & AQL_QUEUE_PROFILING &&
-        !(queue_store(queue, SIGNAL_FIELD(signal, start_ts), 8, start_time) &&
-          queue_store(queue, SIGNAL_FIELD(signal, end_ts), 8, gpu_timestamp(queue->vm->gpu))))
+        !(queue_store(queue, SIGNAL_FIELD(signal, start_ts), 8, queue->packet_start) &&
+          queue_store(queue, SIGNAL_FIELD(signal, end_ts), 8, queue_timestamp(queue))))
         return false;
     return change_signal(queue, signal, ATOMIC_ADD_64, (uint64_t)-1);
 }
@@ -145,7 +151,7 @@ static bool step(struct queue *queue)
     union aql_slot slot;
     if (!aql_fetch(queue, &address, &slot))
         return false;
-    uint64_t start_time = gpu_timestamp(queue->vm->gpu);
+    queue->packet_start = queue_timestamp(queue);
     if (!run_packet(queue, &slot, address))
         return false;
 
@@ -155,7 +161,7 @@ static bool step(struct queue *queue)
     if (!queue_load(queue, AQL_QUEUE_FIELD(queue, queue_properties), 4, &properties) ||
         !queue_store(queue, address, 4, AQL_INVALID) ||
         !queue_store(queue, queue->read_pointer_address, 8, ++queue->read_index) ||
-        (signal && !complete(queue, signal, (uint32_t)properties, start_time)))
+        (signal && !complete(queue, signal, (uint32_t)properties)))
         return false;
     return !(properties & AQL_QUEUE_USE_SCRATCH_ONCE) || aql_release_scratch(queue);
 }

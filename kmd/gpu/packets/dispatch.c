@@ -4,6 +4,7 @@
 #include "kmd/base/random.h"
 #include "kmd/base/util.h"
 #include "kmd/base/wait.h"
+#include "kmd/gpu/packets/dispatch_timing.h"
 #include "kmd/gpu/packets/kernel_name.h"
 #include "kmd/gpu/queue/preemption.h"
 #include "kmd/observe/checker.h"
@@ -65,7 +66,7 @@ static struct label label_of(struct queue *queue, const struct shader_launch *la
 {
     struct label label;
     if (!kernel_object || !kernel_name(queue->vm, kernel_object, label.text, sizeof label.text))
-        snprintf(label.text, sizeof label.text, "kernel@%#lx", launch->entry);
+        snprintf(label.text, sizeof label.text, UNNAMED_KERNEL_PREFIX "%#lx", launch->entry);
     return label;
 }
 
@@ -144,6 +145,15 @@ static const char *name_of(struct run *run)
     return run->label.text;
 }
 
+/* A program that drives the GPU itself lists no code objects, and its kernels may have no name. */
+static enum kernel_owner owner_of(const struct run *run)
+{
+    if (!run->kernel_object || !code_objects_are_listed())
+        return KERNEL_WITHOUT_RUNTIME;
+    return belongs_to_runtime(run->queue, run->kernel_object) ? KERNEL_OF_RUNTIME
+                                                              : KERNEL_OF_PROGRAM;
+}
+
 /* False if memory is short. */
 static bool begin_checks(struct run *run)
 {
@@ -151,12 +161,7 @@ static bool begin_checks(struct run *run)
     const struct check_options *options = &queue->scheduler->settings->checking;
     if (!options->checks && !options->shuffles && !options->watchdog)
         return true;
-    /* A program that drives the GPU itself lists no code objects, and its kernels may have no name.
-     */
-    enum kernel_owner owner = !run->kernel_object || !code_objects_are_listed()
-                                  ? KERNEL_WITHOUT_RUNTIME
-                              : belongs_to_runtime(queue, run->kernel_object) ? KERNEL_OF_RUNTIME
-                                                                              : KERNEL_OF_PROGRAM;
+    enum kernel_owner owner = owner_of(run);
     /* A runtime's kernels vary from run to run, and some wait for the host. */
     if (owner != KERNEL_OF_RUNTIME) {
         uint64_t state = options->seed ^ queue->shuffled_dispatches++ << 32;
@@ -198,7 +203,7 @@ __attribute__((noinline)) static void stop_queue(struct run *run)
     run->queue->stop_report = NULL;
 }
 
-static void trace_end(struct run *run, bool is_skipped)
+static void trace_end(struct run *run, const char *instead_of_running)
 {
     const uint64_t *grid = run->launch->grid_size;
     const uint32_t *workgroup = run->launch->workgroup_size;
@@ -206,7 +211,7 @@ static void trace_end(struct run *run, bool is_skipped)
                 "dispatch %s grid=%lux%lux%lu workgroup=%ux%ux%u instructions=%lu -> %s",
                 name_of(run), grid[0], grid[1], grid[2], workgroup[0], workgroup[1], workgroup[2],
                 run->result.wave_instructions,
-                is_skipped                          ? "skipped"
+                instead_of_running                  ? instead_of_running
                 : run->result.status == SHADER_DONE ? "done"
                                                     : "failed");
 }
@@ -215,7 +220,7 @@ bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t ke
 {
     struct settings *settings = queue->scheduler->settings;
     /* Both settings spare the runtime's kernels, and telling those apart takes a search. */
-    bool settings_apply = (settings->skip_kernels || settings->faults.count) &&
+    bool settings_apply = (settings->kernels == KERNELS_SKIP || settings->faults.count) &&
                           !belongs_to_runtime(queue, kernel_object);
     enum fault_kind fault = settings_apply ? faults_count_dispatch(&settings->faults) : FAULT_NONE;
     if (fault)
@@ -234,18 +239,22 @@ bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t ke
         queue_trace(queue, "start %s", name_of(&run));
     }
     const uint64_t *grid = launch->grid_size;
-    bool skips = settings_apply && settings->skip_kernels;
+    bool skips = settings_apply && settings->kernels == KERNELS_SKIP;
+    bool has_work = !skips && grid[0] && grid[1] && grid[2], is_timed = times_dispatches(settings);
+    struct timed_dispatch timed = {.queue = queue, .launch = launch};
+    if (is_timed && !begin_timing(&timed, name_of(&run), owner_of(&run), has_work))
+        return false;
     if (skips)
         warn_of_skipping();
-    else if (grid[0] && grid[1] && grid[2])
+    else if (has_work && !timed.is_sampled_only)
         run_to_end(&run);
 
     if (trace_enabled())
-        trace_end(&run, skips);
+        trace_end(&run, skips ? "skipped" : timed.is_sampled_only ? "sampled" : NULL);
     if (run.result.status != SHADER_DONE)
         stop_queue(&run);
     if (run.dispatch)
         shader_dispatch_destroy(run.dispatch);
     checker_end_dispatch(launch);
-    return run.result.status == SHADER_DONE;
+    return run.result.status == SHADER_DONE && (!is_timed || end_timing(&timed, &run.result));
 }

@@ -1,6 +1,7 @@
 #include "kmd/gpu/packets/kernel_name.h"
 
 #include "kmd/base/byte_view.h"
+#include "kmd/base/hash.h"
 #include "kmd/base/host_fault.h"
 #include "kmd/base/util.h"
 
@@ -8,6 +9,9 @@
 #include <string.h>
 
 #define DESCRIPTOR_SUFFIX ".kd"
+#define S_ENDPGM 0xbf810000
+#define S_ENDPGM_GFX11 0xbfb00000
+#define MAX_HASHED (64 * KIB)
 
 /* Only notes, symbols and constants lie between a code object's header and its descriptors. */
 #define MAX_SEARCH (256 * MIB)
@@ -92,4 +96,35 @@ bool kernel_name(struct vm *vm, uint64_t kernel_object, char *name, size_t size)
     search.descriptor = kernel_object - search.span.start;
     struct host_fault fault;
     return guard_host_memory(search_backwards, &search, &fault) && search.found;
+}
+
+struct hashing {
+    struct byte_view code;
+    uint32_t end_program;
+    uint64_t hash;
+};
+
+static void hash_code(void *context)
+{
+    struct hashing *hashing = context;
+    uint32_t word;
+    for (uint64_t at = 0;
+         read_at(hashing->code, at, &word, sizeof word) && word != hashing->end_program;
+         at += sizeof word)
+        hashing->hash = hash_bytes(hashing->hash, &word, sizeof word);
+}
+
+uint64_t hash_kernel(struct vm *vm, uint64_t entry)
+{
+    struct memory_span span;
+    if (!vm->memory.resolve(&vm->memory, entry, MEMORY_READ, &span))
+        return 0;
+    uint64_t offset = entry - span.start;
+    struct hashing hashing = {
+        .code = {(const char *)span.host + offset, min_u64(span.size - offset, MAX_HASHED)},
+        .end_program = gfx_major(vm->gpu) >= 11 ? S_ENDPGM_GFX11 : S_ENDPGM,
+    };
+    struct host_fault fault;
+    guard_host_memory(hash_code, &hashing, &fault);
+    return hashing.hash;
 }

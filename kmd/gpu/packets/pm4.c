@@ -4,6 +4,7 @@
 #include "kmd/gpu/packets/pm4_dispatch.h"
 #include "kmd/gpu/packets/pm4_registers.h"
 #include "kmd/gpu/queue/access.h"
+#include "kmd/gpu/queue/queue_clock.h"
 
 #define MAX_BODY_DWORDS 0x4000
 #define OPCODE_NOP 0x10
@@ -207,7 +208,7 @@ static bool read_source(struct stream *stream, enum selector source, unsigned si
         return true;
     case SOURCE_GPU_CLOCK:
     case SOURCE_SYSTEM_CLOCK:
-        *value = gpu_timestamp(queue->vm->gpu);
+        *value = queue_timestamp(queue);
         return true;
     default:
         return unsupported(stream, "COPY_DATA from GDS");
@@ -252,7 +253,7 @@ static bool release_mem(struct stream *stream, struct body body)
     if (data > SYSTEM_CLOCK || interrupt > INTERRUPT_WITH_CONTEXT)
         return unsupported(stream, "RELEASE_MEM with GDS data or a conditional interrupt");
 
-    uint64_t value = data >= GPU_CLOCK ? gpu_timestamp(queue->vm->gpu) : packet_u64(&body.word[4]);
+    uint64_t value = data >= GPU_CLOCK ? queue_timestamp(queue) : packet_u64(&body.word[4]);
     if (data != NO_DATA &&
         !queue_store(queue, packet_u64(&body.word[2]), data == DATA_32 ? 4 : 8, value))
         return false;
@@ -278,9 +279,13 @@ static bool dma_data(struct stream *stream, struct body body)
         return unsupported(stream, "DMA_DATA with GDS, a register or a fixed address");
     if (destination == NO_DESTINATION)
         return true;
-    return source == SOURCE_IS_DATA
-               ? queue_fill(stream->queue, to, body.word[1], size)
-               : queue_copy(stream->queue, to, packet_u64(&body.word[1]), size);
+    struct queue *queue = stream->queue;
+    uint64_t start = queue_timestamp(queue), from = packet_u64(&body.word[1]);
+    if (source == SOURCE_IS_DATA)
+        return queue_fill(queue, to, body.word[1], size) &&
+               queue_clock_finish_copy(queue, start, to, to, size);
+    return queue_copy(queue, to, from, size) &&
+           queue_clock_finish_copy(queue, start, to, from, size);
 }
 
 /* Decoded instructions are the only cache there is. */

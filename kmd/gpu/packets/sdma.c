@@ -3,6 +3,7 @@
 #include "kmd/base/util.h"
 #include "kmd/gpu/packets/stream.h"
 #include "kmd/gpu/queue/access.h"
+#include "kmd/gpu/queue/queue_clock.h"
 
 #define MAX_PACKET_DWORDS 13
 #define POLL_FOR_EVER 0xfff
@@ -22,6 +23,13 @@ static bool nop(struct stream *stream, const uint32_t *packet)
     return stream_skip(stream, bits(packet[0], 29, 16));
 }
 
+static bool copy(struct queue *queue, uint64_t to, uint64_t from, uint64_t size)
+{
+    uint64_t start = queue_timestamp(queue);
+    return queue_copy(queue, to, from, size) &&
+           queue_clock_finish_copy(queue, start, to, from, size);
+}
+
 static bool copy_linear(struct stream *stream, const uint32_t *packet)
 {
     struct queue *queue = stream->queue;
@@ -29,20 +37,23 @@ static bool copy_linear(struct stream *stream, const uint32_t *packet)
     uint64_t from = packet_u64(&packet[3]);
     queue_trace(queue, "SDMA copies %lu bytes from %#lx to %#lx", size, from,
                 packet_u64(&packet[5]));
-    if (!queue_copy(queue, packet_u64(&packet[5]), from, size))
+    if (!copy(queue, packet_u64(&packet[5]), from, size))
         return false;
 
     bool broadcast = bits(packet[0], 27, 27);
     uint32_t second[2];
     return !broadcast ||
-           (stream_read(stream, second, 2) && queue_copy(queue, packet_u64(second), from, size));
+           (stream_read(stream, second, 2) && copy(queue, packet_u64(second), from, size));
 }
 
 /* hipMemcpyBatchAsync asks for this on gfx94x and gfx95x. */
 static bool swap_linear(struct stream *stream, const uint32_t *packet)
 {
-    return queue_swap(stream->queue, packet_u64(&packet[3]), packet_u64(&packet[5]),
-                      byte_count(stream->queue, packet[1]));
+    struct queue *queue = stream->queue;
+    uint64_t first = packet_u64(&packet[3]), second = packet_u64(&packet[5]);
+    uint64_t size = byte_count(queue, packet[1]), start = queue_timestamp(queue);
+    return queue_swap(queue, first, second, size) &&
+           queue_clock_finish_copy(queue, start, first, second, 2 * size);
 }
 
 struct surface {
@@ -72,6 +83,7 @@ static bool copy_rectangle(struct stream *stream, const uint32_t *packet)
     uint32_t last_row = bits(packet[11], gfx12 ? 31 : 29, 16);
     uint32_t last_slice = bits(packet[12], gfx12 ? 13 : 10, 0);
 
+    uint64_t start = queue_timestamp(queue);
     for (uint32_t z = 0; z <= last_slice; z++) {
         for (uint32_t y = 0; y <= last_row; y++) {
             if (!queue_may_continue(queue) ||
@@ -80,7 +92,8 @@ static bool copy_rectangle(struct stream *stream, const uint32_t *packet)
                 return false;
         }
     }
-    return true;
+    return queue_clock_finish_copy(queue, start, to.origin, from.origin,
+                                   width * (last_row + 1) * (last_slice + 1));
 }
 
 static bool write_linear(struct stream *stream, const uint32_t *packet)
@@ -150,17 +163,19 @@ static bool atomic(struct stream *stream, const uint32_t *packet)
 
 static bool fill(struct stream *stream, const uint32_t *packet)
 {
-    uint64_t size = byte_count(stream->queue, packet[4]);
+    struct queue *queue = stream->queue;
     bool by_dwords = bits(packet[0], 31, 30) == 2;
-    return queue_fill(stream->queue, packet_u64(&packet[1]),
-                      by_dwords ? packet[3] : bits(packet[3], 7, 0) * 0x01010101u,
-                      by_dwords ? round_up(size, sizeof(uint32_t)) : size);
+    uint64_t size = round_up(byte_count(queue, packet[4]), by_dwords ? sizeof(uint32_t) : 1);
+    uint64_t to = packet_u64(&packet[1]), start = queue_timestamp(queue);
+    return queue_fill(queue, to, by_dwords ? packet[3] : bits(packet[3], 7, 0) * 0x01010101u,
+                      size) &&
+           queue_clock_finish_copy(queue, start, to, to, size);
 }
 
 static bool timestamp(struct stream *stream, const uint32_t *packet)
 {
     return queue_store(stream->queue, packet_u64(&packet[1]), sizeof(uint64_t),
-                       gpu_timestamp(stream->queue->vm->gpu));
+                       queue_timestamp(stream->queue));
 }
 
 /* Decoded instructions are the only cache there is. */

@@ -3,6 +3,7 @@
 #include "kmd/base/host_fault.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
+#include "kmd/gpu/queue/queue_clock.h"
 #include "kmd/observe/check/transfers.h"
 
 #include <stdlib.h>
@@ -342,6 +343,7 @@ bool queue_poll(struct queue *queue, struct memory_poll poll)
         if (!queue_load(queue, poll.address, poll.size, &value))
             return false;
         bool gives_up = poll.retries && --poll.retries == 0;
+        queue_clock_catch_up(queue);
         if (satisfies(value & poll.mask, poll.function, poll.reference) || gives_up)
             return true;
     } while (queue_wait(queue, &since));

@@ -4,6 +4,7 @@
 #include "kmd/base/util.h"
 #include "kmd/gpu/queue/access.h"
 #include "kmd/gpu/queue/preemption.h"
+#include "kmd/gpu/queue/queue_clock.h"
 #include "kmd/observe/report/process_end.h"
 #include "kmd/observe/stops.h"
 
@@ -43,8 +44,12 @@ bool queue_answer_doorbell(struct queue *queue)
 
 bool queue_step(struct queue *queue)
 {
-    return queue_answer_doorbell(queue) &&
-           (queue->read_index >= queue->write_index || queue->processor->step(queue));
+    if (!queue_answer_doorbell(queue))
+        return false;
+    if (queue->read_index >= queue->write_index)
+        return true;
+    queue_clock_begin_packet(queue);
+    return queue->processor->step(queue);
 }
 
 void queue_trace(const struct queue *queue, const char *format, ...)

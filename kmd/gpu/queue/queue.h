@@ -76,6 +76,12 @@ struct queue {
     uint64_t shuffled_dispatches;
     const struct stop_report *stop_report; /* for the line that says why it stops; or NULL */
 
+    /* See queue_clock.h. */
+    uint64_t modelled_ticks;
+    uint64_t batch_end;           /* the packets before it follow each other at once */
+    uint64_t packet_start;        /* a timestamp */
+    struct dispatch_timer *timer; /* made for its first modelled dispatch */
+
     /* The scheduler's. */
     struct scheduler *scheduler;
     struct queue *next;

@@ -7,6 +7,7 @@
 #include "kmd/base/wait.h"
 #include "kmd/gpu/queue/preemption.h"
 #include "kmd/observe/checker.h"
+#include "kmd/observe/timing/dispatch_timer.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -203,6 +204,7 @@ static int start_core(struct scheduler *scheduler, struct vm *vm)
             .pool = scheduler->pool,
             .compile_after = scheduler->settings->compile_after,
             .max_width = scheduler->settings->max_width,
+            .meter = &vm->gpu->meter.base,
             .observers = {checker_observer()},
             .shuffles = scheduler->settings->checking.shuffles,
             .exact_arithmetic = scheduler->settings->exact_arithmetic,
@@ -262,6 +264,7 @@ void scheduler_stop_queue(struct scheduler *scheduler, struct queue *queue)
     announce_change(&queue->wakeups);
     announce_change(&scheduler->progress);
     pthread_join(queue->thread, NULL);
+    dispatch_timer_destroy(queue->timer);
 
     pthread_mutex_lock(&scheduler->lock);
     struct queue **link = &scheduler->queues;

@@ -81,14 +81,6 @@ static struct step *before_computation(struct wave *wave, struct step *hook)
     return next_step(wave, hook);
 }
 
-/* Asked here, so that the step itself never pauses the wave. */
-static bool may_access_now(struct wave *wave, const struct ir_op *op)
-{
-    if (op->kind == IR_SCALAR_ACCESS && op->access.transfer < TRANSFER_STORE)
-        return lockstep_allows_load(wave, op->pc, false);
-    return op->kind != IR_ACCESS || lockstep_allows(wave, op);
-}
-
 /* A fault would end the run, and hide the findings that are still to come. */
 static bool run_without_lanes(struct wave *wave, const struct step *step, uint64_t lanes)
 {
@@ -144,7 +136,7 @@ static struct step *before_access(struct wave *wave, struct step *hook)
 {
     struct checked_wave *checked = wave->observer_state;
     struct step *step = hook + 1;
-    if (!may_access_now(wave, &step->op))
+    if (!lockstep_allows_op(wave, &step->op))
         return pause_wave(wave, WAVE_READY, hook);
     refresh_zones(checked->group);
     struct concerns concerns = concerns_of(checked, hook_notes(hook));

@@ -1,7 +1,6 @@
 #include "kmd/observe/report/process_end.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -28,13 +27,15 @@ static void forget_parent(void)
     state = (__typeof__(state)){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
+bool lock_at_process_end(pthread_mutex_t *lock)
+{
+    return pthread_mutex_timedlock(lock, &(struct timespec){.tv_sec = time(NULL) + LOCK_SECONDS}) ==
+           0;
+}
+
 void conclude_process(void)
 {
-    if (!state.owner || state.owner != getpid())
-        return;
-    /* A signal handler may exit on the thread that has the lock. */
-    struct timespec deadline = {.tv_sec = time(NULL) + LOCK_SECONDS};
-    if (pthread_mutex_timedlock(&state.lock, &deadline) != 0)
+    if (!state.owner || state.owner != getpid() || !lock_at_process_end(&state.lock))
         return;
     int saved_errno = errno;
     for (unsigned i = 0; i < MAX_CONCLUSIONS; i++)

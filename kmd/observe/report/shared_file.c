@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "kmd/base/files.h"
+#include "kmd/base/log.h"
 #include "kmd/base/util.h"
 
 /* The file gets its room first, so that a full disk leaves it whole. */
@@ -61,4 +62,18 @@ bool shared_file_update(const char *path, const struct shared_format *format, vo
     flock(fd, LOCK_UN);
     close(fd);
     return is_updated;
+}
+
+char *claim_shared_file(const char *variable, const char *path,
+                        bool (*prepare)(const char *path, struct refusal *refusal))
+{
+    struct refusal refusal;
+    if (!prepare(path, &refusal)) {
+        log_error("%s: %s", variable, refusal.text);
+        return NULL;
+    }
+    char *whole = realpath(path, NULL);
+    if (!whole)
+        log_error("%s: cannot find %.300s: %m", variable, path);
+    return whole;
 }

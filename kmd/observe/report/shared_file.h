@@ -17,3 +17,10 @@ struct shared_format {
 /* Makes the file if there is none. */
 bool shared_file_update(const char *path, const struct shared_format *format, void *context,
                         struct refusal *refusal);
+
+/*
+ * For the file that a variable names: prepares it, and returns a path to free that holds if the
+ * program changes directory. NULL after one line on stderr.
+ */
+char *claim_shared_file(const char *variable, const char *path,
+                        bool (*prepare)(const char *path, struct refusal *refusal));

@@ -37,6 +37,11 @@ struct shader_core *shader_core_create(const struct shader_core_config *config)
     return core;
 }
 
+const struct shader_core_config *shader_core_config(const struct shader_core *core)
+{
+    return &core->config;
+}
+
 static void destroy_code(struct shared_code *code)
 {
     if (code->cache)

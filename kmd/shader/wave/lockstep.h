@@ -47,3 +47,11 @@ bool lockstep_allows_store(struct wave *wave, uint64_t pc, bool in_lds);
 
 /* For an IR_ACCESS. An atomic counts as a store. */
 bool lockstep_allows(struct wave *wave, const struct ir_op *op);
+
+/* For any operation. A hook asks first, so that the step itself never pauses the wave. */
+static inline bool lockstep_allows_op(struct wave *wave, const struct ir_op *op)
+{
+    if (op->kind == IR_SCALAR_ACCESS && op->access.transfer < TRANSFER_STORE)
+        return lockstep_allows_load(wave, op->pc, false);
+    return op->kind != IR_ACCESS || lockstep_allows(wave, op);
+}
