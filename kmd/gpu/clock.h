@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -12,7 +13,9 @@ struct gpu_clock {
     uint32_t khz;
     bool is_modelled;
     uint64_t boot_time; /* the host's, when the clock was made */
-    atomic_uint_fast64_t last_host_ticks, modelled_ticks;
+    atomic_uint_fast64_t last_reading, modelled_ticks;
+    pthread_mutex_t lock; /* a leaf; for queues, and to change modelled_ticks */
+    struct queue *queues;
 };
 
 void gpu_clock_init(struct gpu_clock *clock, uint32_t khz, bool is_modelled);

@@ -3,9 +3,9 @@
  * all, and starts its own at its next open.
  *
  * Locks, outermost first: system.lock; scheduler.lock; an address space's lock; the SVM table's,
- * the events' and the heap files' locks, which are leaves. The library's threads never take
- * system.lock, and a resident queue never takes scheduler.lock, so both may be held while waiting
- * for a queue to leave.
+ * the events', the clocks' and the heap files' locks, which are leaves. The library's threads never
+ * take system.lock, and a resident queue never takes scheduler.lock, so both may be held while
+ * waiting for a queue to leave.
  */
 #pragma once
 

@@ -126,6 +126,7 @@ struct shader_result {
     enum shader_status status;
     uint64_t wave_instructions;
     struct workgroup_length longest;
+    bool has_synchronized; /* with other workgroups: by an atomic, a fence or a coherent load */
     /* The rest describes the first wave that failed. */
     uint64_t pc;
     uint64_t fault_address;

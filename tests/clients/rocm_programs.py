@@ -73,3 +73,11 @@ def opencl_images() -> Path:
     return build("opencl-images", HERE / "images",
                  ["clang++", "-std=c++20", "-O1", str(HERE / "images/opencl.cpp"), "-lOpenCL"],
                  includes=[HERE / "opencl/session.hpp"])
+
+
+def timing_cases() -> Path:
+    """The program made from timing/main.hip, for mi210, mi300x and rx6800xt."""
+    return build("timing", HERE / "timing",
+                 ["hipcc", "-std=c++20", "-O2", "-Xarch_host", "-O0", str(HERE / "timing/main.hip"),
+                  "--offload-arch=gfx90a,gfx942,gfx1030"],
+                 includes=[HERE / "hip/cases.hpp", HERE / "hip_ordering/chain.hpp"])

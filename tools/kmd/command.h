@@ -22,7 +22,8 @@ struct invocation {
     const char *arithmetic;
     const char *root;
     const char *runtime;
-    char *faults;                   /* joined by commas */
+    const char *threshold;
+    char *faults, *metrics;         /* joined by commas */
     char *checking[CHECK_SETTINGS]; /* see checking.c; to free */
     bool json;
     bool serials;
@@ -36,6 +37,7 @@ int command_show(const struct invocation *invocation);
 int command_check(const struct invocation *invocation);
 int command_capture(const struct invocation *invocation);
 int command_export(const struct invocation *invocation);
+int command_report(const struct invocation *invocation);
 int command_doctor(const struct invocation *invocation);
 
 /* Writes "kmd: <message>" as one line on stderr. Returns false. */

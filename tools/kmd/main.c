@@ -29,6 +29,8 @@ static const struct subcommand subcommands[] = {
     {"check", command_check, "gj", 1, INT_MAX, " FILE...", "say whether profiles are valid"},
     {"capture", command_capture, "rsj", 0, 0, "", "print a profile of a real machine"},
     {"export", command_export, "pg", 1, 1, " DIRECTORY", "write the emulated files to a directory"},
+    {"report", command_report, "Mm", 1, 2, " [OLD] FILE",
+     "print counters, or how they have changed"},
     {"doctor", command_doctor, "pgRj", 0, 0, "", "check that ROCm programs can run here"},
 };
 
@@ -55,6 +57,8 @@ static const struct {
     {{"root", required_argument, NULL, 'r'}, " DIRECTORY", "read a copy of a machine's files"},
     {{"serials", no_argument, NULL, 's'}, "", "keep serial numbers"},
     {{"runtime", required_argument, NULL, 'R'}, " FILE", "examine this HSA runtime"},
+    {{"threshold", required_argument, NULL, 'M'}, " PERCENT", "fail if a kernel is so much slower"},
+    {{"metric", required_argument, NULL, 'm'}, " LIST", "hold these counters to it instead"},
     {{"json", no_argument, NULL, 'j'}, "", "print JSON"},
 };
 
@@ -83,9 +87,15 @@ static void print_subcommand_help(const struct subcommand *subcommand)
     }
 }
 
+static void add_to_list(char **list, const char *item)
+{
+    char *earlier = *list;
+    *list = earlier ? format_text("%s,%s", earlier, item) : format_text("%s", item);
+    free(earlier);
+}
+
 static void store_option(struct invocation *invocation, int letter, const char *value)
 {
-    char *earlier_faults = invocation->faults;
     if (store_check_option(invocation, letter, value))
         return;
     switch (letter) {
@@ -106,9 +116,13 @@ static void store_option(struct invocation *invocation, int letter, const char *
         invocation->arithmetic = value;
         break;
     case 'f':
-        invocation->faults =
-            earlier_faults ? format_text("%s,%s", earlier_faults, value) : format_text("%s", value);
-        free(earlier_faults);
+        add_to_list(&invocation->faults, value);
+        break;
+    case 'M':
+        invocation->threshold = value;
+        break;
+    case 'm':
+        add_to_list(&invocation->metrics, value);
         break;
     case 'r':
         invocation->root = value;
@@ -179,6 +193,7 @@ static int invoke(const struct subcommand *subcommand, int count, char **words)
     else
         status = subcommand->function(&invocation);
     free(invocation.faults);
+    free(invocation.metrics);
     for (size_t i = 0; i < CHECK_SETTINGS; i++)
         free(invocation.checking[i]);
     return status;

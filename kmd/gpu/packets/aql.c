@@ -6,7 +6,6 @@
 #include "kmd/gpu/packets/aql_scratch.h"
 #include "kmd/gpu/packets/pm4.h"
 #include "kmd/gpu/queue/access.h"
-#include "kmd/gpu/queue/queue_clock.h"
 
 #define SIGNAL_FIELD(signal, field) ((signal) + offsetof(struct aql_signal, field))
 

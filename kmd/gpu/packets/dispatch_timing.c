@@ -6,7 +6,6 @@
 #include "kmd/base/hash.h"
 #include "kmd/base/log.h"
 #include "kmd/gpu/packets/kernel_name.h"
-#include "kmd/gpu/queue/queue_clock.h"
 #include "kmd/observe/counters/file.h"
 #include "kmd/observe/timing/dispatch_timer.h"
 
@@ -39,8 +38,7 @@ bool begin_timing(struct timed_dispatch *dispatch, const char *name, enum kernel
     const struct meter *meter = &queue->vm->gpu->meter;
     dispatch->name = lasting_name(dispatch, name);
     dispatch->is_runtimes = owner == KERNEL_OF_RUNTIME;
-    if (!queue_clock_spend(queue, meter->hardware.launch_gap_ns))
-        return false;
+    queue_clock_spend(queue, meter->hardware.launch_gap_ns);
     queue->packet_start = queue_timestamp(queue);
 
     bool samples = settings->kernels == KERNELS_SAMPLE && !dispatch->is_runtimes;
@@ -94,8 +92,7 @@ bool end_timing(struct timed_dispatch *dispatch, const struct shader_result *res
         queue_trace(queue, "the model gives %s %lu ns, bound by %s", dispatch->name,
                     nearest_count(measurement.nanoseconds), event.bound);
     }
-    if (!queue_clock_spend(queue, measurement.nanoseconds))
-        return false;
+    queue_clock_spend(queue, measurement.nanoseconds);
     queue_record(queue, queue->packet_start, event);
     return true;
 }

@@ -26,5 +26,5 @@ static inline bool times_dispatches(const struct settings *settings)
 bool begin_timing(struct timed_dispatch *dispatch, const char *name, enum kernel_owner owner,
                   bool has_work);
 
-/* After it has ended well. False if the queue has failed. */
+/* After it has ended well. False if the queue is being destroyed. */
 bool end_timing(struct timed_dispatch *dispatch, const struct shader_result *result);

@@ -4,7 +4,6 @@
 #include "kmd/gpu/packets/pm4_dispatch.h"
 #include "kmd/gpu/packets/pm4_registers.h"
 #include "kmd/gpu/queue/access.h"
-#include "kmd/gpu/queue/queue_clock.h"
 
 #define MAX_BODY_DWORDS 0x4000
 #define OPCODE_NOP 0x10

@@ -3,7 +3,6 @@
 #include "kmd/base/util.h"
 #include "kmd/gpu/packets/stream.h"
 #include "kmd/gpu/queue/access.h"
-#include "kmd/gpu/queue/queue_clock.h"
 
 #define MAX_PACKET_DWORDS 13
 #define POLL_FOR_EVER 0xfff

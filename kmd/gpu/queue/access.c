@@ -3,7 +3,6 @@
 #include "kmd/base/host_fault.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
-#include "kmd/gpu/queue/queue_clock.h"
 #include "kmd/observe/check/transfers.h"
 
 #include <stdlib.h>

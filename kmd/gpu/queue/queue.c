@@ -4,7 +4,6 @@
 #include "kmd/base/util.h"
 #include "kmd/gpu/queue/access.h"
 #include "kmd/gpu/queue/preemption.h"
-#include "kmd/gpu/queue/queue_clock.h"
 #include "kmd/observe/report/process_end.h"
 #include "kmd/observe/stops.h"
 
@@ -27,11 +26,15 @@ static uint64_t index_in_doorbell(enum queue_kind kind, uint64_t value)
 
 bool queue_answer_doorbell(struct queue *queue)
 {
-    if (*queue->doorbell == DOORBELL_IDLE)
+    uint64_t value = *queue->doorbell, index;
+    if (value == DOORBELL_IDLE)
         return true;
-    uint64_t index =
-        index_in_doorbell(queue->kind, atomic_exchange(queue->doorbell, DOORBELL_IDLE));
-    queue->doorbell_index = max_u64(queue->doorbell_index, index);
+    /* In this order, so that queue_submitted never misses a ring. */
+    do {
+        index = index_in_doorbell(queue->kind, value);
+        queue->doorbell_index = max_u64(queue->doorbell_index, index);
+    } while (!atomic_compare_exchange_strong(queue->doorbell, &value, DOORBELL_IDLE) &&
+             value != DOORBELL_IDLE);
 
     /* AQL producers may ring out of order, and only the last value survives until it is polled. */
     uint64_t reserved = 0;
@@ -40,6 +43,13 @@ bool queue_answer_doorbell(struct queue *queue)
         return false;
     queue->write_index = max_u64(queue->write_index, max_u64(index, reserved));
     return true;
+}
+
+uint64_t queue_submitted(const struct queue *queue)
+{
+    uint64_t value = *queue->doorbell;
+    return max_u64(value == DOORBELL_IDLE ? 0 : index_in_doorbell(queue->kind, value),
+                   queue->doorbell_index);
 }
 
 bool queue_step(struct queue *queue)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kmd/gpu/memory/vm.h"
+#include "kmd/gpu/queue/queue_clock.h"
 #include "kmd/gpu/queue/scheduler.h"
 
 #define DOORBELL_IDLE UINT64_MAX
@@ -69,16 +70,15 @@ struct queue {
     /* Packets of AQL, dwords otherwise, since the queue was made. */
     _Atomic uint64_t read_index;
     _Atomic uint64_t write_index;
-    uint64_t doorbell_index; /* how far doorbells have announced; AQL may be written beyond it */
+    _Atomic uint64_t
+        doorbell_index; /* how far doorbells have announced; AQL may be written beyond it */
     uint32_t registers[COMPUTE_REGISTER_COUNT];
     uint64_t atomic_result; /* of the last PM4 ATOMIC_MEM */
     bool stuck_in_packet;   /* hardware could not preempt it, and would have to reset it */
     uint64_t shuffled_dispatches;
     const struct stop_report *stop_report; /* for the line that says why it stops; or NULL */
 
-    /* See queue_clock.h. */
-    uint64_t modelled_ticks;
-    uint64_t batch_end;           /* the packets before it follow each other at once */
+    struct queue_clock clock;
     uint64_t packet_start;        /* a timestamp */
     struct dispatch_timer *timer; /* made for its first modelled dispatch */
 
@@ -101,6 +101,9 @@ bool queue_step(struct queue *queue);
 
 /* Moves write_index on, if the doorbell has been rung. */
 bool queue_answer_doorbell(struct queue *queue);
+
+/* How far doorbells have announced, answered or not. Any thread may ask. */
+uint64_t queue_submitted(const struct queue *queue);
 
 /* A line of the trace, after the queue's name. */
 void queue_trace(const struct queue *queue, const char *format, ...)

@@ -238,6 +238,7 @@ int scheduler_start_queue(struct scheduler *scheduler, struct queue *queue)
     *queue->doorbell = DOORBELL_IDLE;
     queue->scheduler = scheduler;
     host_fault_install();
+    queue_clock_start(queue);
 
     int error = start_shared_threads(scheduler);
     if (!error)
@@ -252,8 +253,10 @@ int scheduler_start_queue(struct scheduler *scheduler, struct queue *queue)
         queue->vm->queue_count++;
     }
     pthread_mutex_unlock(&scheduler->lock);
-    if (error)
+    if (error) {
+        queue_clock_stop(queue);
         stop_what_is_unused(scheduler, queue->vm);
+    }
     return error;
 }
 
@@ -264,6 +267,7 @@ void scheduler_stop_queue(struct scheduler *scheduler, struct queue *queue)
     announce_change(&queue->wakeups);
     announce_change(&scheduler->progress);
     pthread_join(queue->thread, NULL);
+    queue_clock_stop(queue);
     dispatch_timer_destroy(queue->timer);
 
     pthread_mutex_lock(&scheduler->lock);

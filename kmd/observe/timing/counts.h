@@ -42,7 +42,8 @@ enum count {
     COUNT_L1_CYCLES,
     COUNT_ATOMIC_CYCLES, /* of the L2 cache's channels */
 
-    /* Only waves that keep time count these two. */
+    /* Only waves that keep time count these. */
+    COUNT_WAVE_CYCLES, /* for which each holds its slot */
     COUNT_L2_BYTES,
     COUNT_FIRST_TOUCHED_BYTES, /* of global memory, that are new to the workgroup */
     COUNT_KINDS

@@ -74,12 +74,23 @@ static double add_rounds(struct estimate *estimate, const struct hardware *hardw
     return rounds * root(sum);
 }
 
+/* A workgroup can start in the slots of waves that have ended before the rest of theirs. */
+static uint64_t resident_workgroups(const struct workload *workload)
+{
+    double waves = (double)workload->workgroups * workload->waves_per_workgroup;
+    double lifetime = fmax(workload->counts[COUNT_WAVE_CYCLES] / waves, 1);
+    double longest = fmax(workload->cycles_alone[FROM_L2], lifetime);
+    double more = (workload->occupancy.workgroups - 1) * (longest / lifetime - 1);
+    return min_u64(workload->occupancy.workgroups + (uint64_t)more,
+                   workload->occupancy.most_workgroups);
+}
+
 /* The unit with the most workgroups ends last, unless one workgroup outlasts it. */
 static double time_units(struct estimate *estimate, const struct hardware *hardware,
                          const struct workload *workload, double alone)
 {
     uint64_t share = div_round_up(workload->workgroups, hardware->units);
-    uint64_t resident = min_u64(workload->occupancy.workgroups, share);
+    uint64_t resident = min_u64(resident_workgroups(workload), share);
     uint64_t full_rounds = share / resident;
     double cycles = add_rounds(estimate, hardware, workload, alone, resident, (double)full_rounds);
     estimate->round_cycles = cycles / (double)full_rounds;

@@ -83,14 +83,16 @@ bool meter_begin_wave(struct shader_observer *observer, struct wave *wave)
 
 static void read_wave(struct wave_meter *meter, struct meter_reading *reading)
 {
+    struct moment end = meter->clock ? meter->clock->now : (struct moment){0};
+    meter->counts.of[COUNT_WAVE_CYCLES] = end.cycle[FROM_L2];
+    meter->counts_before_window.of[COUNT_WAVE_CYCLES] = meter->window_start.cycle[FROM_L2];
     add_counts(&reading->whole.counts, &meter->counts);
-    if (meter->clock)
-        reading->whole.length = later_of(reading->whole.length, meter->clock->now);
-    if (!meter->clock || !meter->is_cut_short)
+    reading->whole.length = later_of(reading->whole.length, end);
+    if (!meter->is_cut_short)
         return;
     struct moment length;
     for (unsigned source = 0; source < SOURCES; source++)
-        length.cycle[source] = meter->clock->now.cycle[source] - meter->window_start.cycle[source];
+        length.cycle[source] = end.cycle[source] - meter->window_start.cycle[source];
     reading->window.length = later_of(reading->window.length, length);
     for (unsigned i = 0; i < COUNT_KINDS; i++)
         reading->window.counts.of[i] += meter->counts.of[i] - meter->counts_before_window.of[i];

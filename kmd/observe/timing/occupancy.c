@@ -40,5 +40,7 @@ struct occupancy find_occupancy(const struct hardware *hardware, const struct sh
     enum occupancy_limit limit = 0;
     for (enum occupancy_limit other = 1; other < OCCUPANCY_LIMITS; other++)
         limit = most[other] < most[limit] ? other : limit;
-    return (struct occupancy){(unsigned)max_u64(most[limit], 1), limit};
+    unsigned by_workgroups = (unsigned)min_u64(most[LIMITED_BY_LDS], most[LIMITED_BY_BARRIERS]);
+    return (struct occupancy){(unsigned)max_u64(most[limit], 1), limit,
+                              (unsigned)max_u64(by_workgroups, 1)};
 }

@@ -16,6 +16,7 @@ enum occupancy_limit {
 struct occupancy {
     unsigned workgroups; /* at least one */
     enum occupancy_limit limit;
+    unsigned most_workgroups; /* if waves end early, and free their slots and registers */
 };
 
 struct occupancy find_occupancy(const struct hardware *hardware, const struct shader_launch *launch,

@@ -165,11 +165,14 @@ bool sample_find_lengths(struct sample *sample)
 
 void sample_adopt_lengths(struct sample *sample, const struct shader_result *result)
 {
-    if (sample->dependence == WAITS_OR_RETRIES)
-        return;
     bool is_any_cut_short = false;
     for (unsigned i = 0; i < sample->count; i++)
         is_any_cut_short |= is_cut_short(&sample->workgroups[i]);
+    /* A wait may lie beyond what was watched. */
+    if (sample->dependence != WAITS_OR_RETRIES && is_any_cut_short && result->has_synchronized)
+        sample_find_lengths(sample);
+    if (sample->dependence == WAITS_OR_RETRIES)
+        return;
     bool is_even = sample->dependence == SHARES_WORK;
     /* The sample has missed the workgroups that do the work. */
     if (!is_even && !is_any_cut_short && result->longest.instructions > 2 * sample->longest)

@@ -25,6 +25,7 @@ struct shader_dispatch { /* NOLINT(clang-analyzer-optin.performance.Padding): se
     pthread_mutex_t lock; /* for all below */
     struct shader_result result;
     struct workgroup_length longest;
+    bool has_synchronized;
     struct workgroup *parked; /* in the order of the grid */
     struct workgroup *vacant; /* these have a slot and no work */
     uint32_t used_slots;

@@ -91,6 +91,7 @@ bool measure_grid(struct grid *grid, const struct shader_launch *launch, const s
 static void reset_waves(struct workgroup *workgroup)
 {
     workgroup->instructions = 0;
+    workgroup->has_synchronized = false;
     workgroup->live_waves = workgroup->wave_count;
     workgroup->started_waves = workgroup->waves_at_barrier = 0;
 }

@@ -94,6 +94,7 @@ void shader_dispatch_run(struct shader_dispatch *dispatch, struct shader_result 
     *result = dispatch->result;
     result->wave_instructions = atomic_load(&dispatch->instructions);
     result->longest = dispatch->longest;
+    result->has_synchronized = dispatch->has_synchronized;
 }
 
 void shader_dispatch_visit_waves(struct shader_dispatch *dispatch, shader_wave_visitor *visit,

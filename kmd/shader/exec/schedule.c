@@ -33,7 +33,7 @@ struct schedule {
     uint64_t finished; /* workgroups */
     struct workgroup_length longest;
     uint64_t last_progress; /* the engine's instruction count */
-    bool has_had_turn, shuffles;
+    bool has_had_turn, shuffles, has_synchronized;
     unsigned idle_rounds;
     uint64_t nap;
 };
@@ -92,6 +92,7 @@ static bool reuse(struct schedule *schedule, struct workgroup *workgroup)
     struct shader_dispatch *dispatch = schedule->dispatch;
     keep_longer(&schedule->longest,
                 (struct workgroup_length){workgroup->index, workgroup->instructions});
+    schedule->has_synchronized |= workgroup->has_synchronized;
     if (schedule->finished++ == 0)
         atomic_store(&dispatch->has_finished_any, true);
     if (workgroup->index + 1 < workgroup->batch_end) {
@@ -289,6 +290,7 @@ void schedule_workgroups(struct shader_dispatch *dispatch, recruiter *recruit, v
     pthread_mutex_lock(&dispatch->lock);
     park_all(&schedule);
     keep_longer(&dispatch->longest, schedule.longest);
+    dispatch->has_synchronized |= schedule.has_synchronized;
     dispatch->awake_threads--;
     bool others_nap = dispatch->has_napped;
     pthread_mutex_unlock(&dispatch->lock);

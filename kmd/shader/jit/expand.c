@@ -59,11 +59,20 @@ static value_id read_lane(struct expansion *e, node_id row, node_id lane)
                            pointer, 0, 0);
 }
 
+/*
+ * Another thread may change global memory at any time. A compare-and-swap loop would lose updates
+ * if its first guess were read twice, once for the comparison and once for the new value.
+ */
+static bool must_load_once(const struct expansion *e, node_id id)
+{
+    return e->graph->nodes[id].key.kind == NODE_LOAD && !loads_from_lds(e->graph, id);
+}
+
 static value_id make_scalar(struct expansion *e, node_id id)
 {
     const struct node *node = &e->graph->nodes[id];
     const node_id *in = node->key.in;
-    if (node->type != TYPE_SCALAR)
+    if (node->type != TYPE_SCALAR || (must_load_once(e, id) && e->nodes[id].vectors[0]))
         return convert(e, CLASS_GENERAL, MACHINE_FIRST_WORD, vector_of(e, id, 0));
     value_id sources[3] = {0};
     for (unsigned n = 0;
@@ -228,8 +237,9 @@ static value_id make_vector(struct expansion *e, node_id id, unsigned chunk)
     const struct node_key *key = &node->key;
     if (key->kind == NODE_CONSTANT)
         return program_immediate(e->program, CLASS_VECTOR, key->value);
+    bool has_its_word = must_load_once(e, id) && e->nodes[id].scalar;
     if (key->kind == NODE_GATHER ||
-        (key->kind == NODE_LOAD && (!node->is_uniform || can_still_load(e, id))))
+        (key->kind == NODE_LOAD && (!node->is_uniform || (can_still_load(e, id) && !has_its_word))))
         return expand_memory_vector(e, id, chunk);
     if (node->type == TYPE_SCALAR)
         return convert(e, CLASS_VECTOR, MACHINE_BROADCAST, scalar_of(e, id));
@@ -262,7 +272,8 @@ value_id vector_of(struct expansion *e, node_id id, unsigned chunk)
 {
     const struct node *node = &e->graph->nodes[id];
     /* A word in memory is as cheap to broadcast again as to keep. */
-    if (node->is_uniform && node->key.kind != NODE_WORD && node->key.kind != NODE_LOAD)
+    bool is_in_memory = node->key.kind == NODE_WORD || node->key.kind == NODE_LOAD;
+    if (node->is_uniform && (!is_in_memory || must_load_once(e, id)))
         chunk = 0;
     if (id && !e->nodes[id].vectors[chunk])
         e->nodes[id].vectors[chunk] = make_vector(e, id, chunk);

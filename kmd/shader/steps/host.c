@@ -4,9 +4,11 @@
 #include "kmd/base/wait.h"
 #include "kmd/shader/steps/functions.h"
 #include "kmd/shader/wave/device.h"
+#include "kmd/shader/wave/workgroup.h"
 
 struct step *run_fence(struct wave *wave, struct step *step)
 {
+    wave->workgroup->has_synchronized = true;
 #ifndef __SANITIZE_THREAD__ /* which has no fences, and does not watch a guest's accesses */
     atomic_thread_fence(memory_order_seq_cst);
 #endif

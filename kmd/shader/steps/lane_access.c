@@ -225,6 +225,7 @@ struct step *run_atomic(struct wave *wave, struct step *step)
     uint64_t lanes = active_lanes(wave, &step->op);
     if (!begin_access(wave, step))
         return pause_wave(wave, WAVE_READY, step);
+    wave->workgroup->has_synchronized |= step->op.access.space != SPACE_LDS;
     if (lanes && !(step->op.access.size == 8 ? update_lanes(wave, step, lanes, 8)
                                              : update_lanes(wave, step, lanes, 4)))
         return NULL;

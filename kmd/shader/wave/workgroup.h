@@ -29,6 +29,7 @@ struct workgroup {
     void *meter_state;
     /* What its waves have run. While one has its turn, that wave's fuel is added too. */
     uint64_t instructions;
+    bool has_synchronized;                   /* as in struct shader_result */
     struct wave *waves[MAX_WORKGROUP_WAVES]; /* NULL before the start and after the end */
 };
 
