@@ -34,14 +34,15 @@ def parse_key(key: str) -> Convolution:
     match = KEY.fullmatch(key)
     if not match:
         raise ValueError("the key has an unknown form")
+    fields = match.groupdict()
 
     def sizes(field: str) -> Sizes:
-        return tuple(map(int, re.split("[-x]", match[field])))
+        return tuple(map(int, re.split("[-x]", fields[field])))
 
     x, y = sizes("batch") + sizes("source"), sizes("batch") + sizes("result")
-    if match["direction"] != "F":
+    if fields["direction"] != "F":
         x, y = y, x
-    groups = int(match["groups"] or 1)
+    groups = int(fields["groups"] or 1)
     w = (y[1], x[1] // groups, *sizes("filter"))
-    return Convolution(match["direction"], match["type"], match["layout"], groups, x, w, y,
+    return Convolution(fields["direction"], fields["type"], fields["layout"], groups, x, w, y,
                        sizes("padding"), sizes("stride"), sizes("dilation"))

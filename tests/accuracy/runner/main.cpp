@@ -96,6 +96,7 @@ struct Tensor {
 struct Direction {
     decltype(&miopenConvolutionForwardGetSolution) list_solutions;
     decltype(&miopenConvolutionForwardGetSolutionWorkspaceSize) get_workspace_size;
+    decltype(&miopenConvolutionForwardCompileSolution) compile;
     decltype(&miopenConvolutionForwardImmediate) run;
     Sizes Request::*first, Request::*second, Request::*result;
 };
@@ -105,14 +106,17 @@ const Direction &direction_of(const Request &request)
     static const std::map<char, Direction> directions = {
         {'F',
          {miopenConvolutionForwardGetSolution, miopenConvolutionForwardGetSolutionWorkspaceSize,
-          miopenConvolutionForwardImmediate, &Request::w, &Request::x, &Request::y}},
+          miopenConvolutionForwardCompileSolution, miopenConvolutionForwardImmediate, &Request::w,
+          &Request::x, &Request::y}},
         {'B',
          {miopenConvolutionBackwardDataGetSolution,
           miopenConvolutionBackwardDataGetSolutionWorkspaceSize,
-          miopenConvolutionBackwardDataImmediate, &Request::y, &Request::w, &Request::x}},
+          miopenConvolutionBackwardDataCompileSolution, miopenConvolutionBackwardDataImmediate,
+          &Request::y, &Request::w, &Request::x}},
         {'W',
          {miopenConvolutionBackwardWeightsGetSolution,
           miopenConvolutionBackwardWeightsGetSolutionWorkspaceSize,
+          miopenConvolutionBackwardWeightsCompileSolution,
           miopenConvolutionBackwardWeightsImmediate, &Request::y, &Request::x, &Request::w}}};
     return directions.at(request.direction);
 }
@@ -145,6 +149,12 @@ class Convolution
         }
         throw std::runtime_error(count ? "not applicable in this MIOpen"
                                        : "MIOpen has no solver under this key");
+    }
+
+    void compile(uint64_t solver) const
+    {
+        MIOPEN(direction.compile, handle, first.shape, second.shape, descriptor, result.shape,
+               solver);
     }
 
     // Returns milliseconds.
@@ -184,6 +194,7 @@ float time_solver(miopenHandle_t handle, const Request &request)
     fprintf(stderr, "accuracy: preparing %s %s\n", request.key.c_str(), request.solver.c_str());
     const Convolution convolution(handle, request);
     const uint64_t solver = convolution.find_solver(request.tag);
+    convolution.compile(solver);
     if (request.solver.starts_with("Gemm"))
         load_rocblas_kernels(handle, request, solver);
     fprintf(stderr, "accuracy: timing %s %s\n", request.key.c_str(), request.solver.c_str());
