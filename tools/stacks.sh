@@ -50,6 +50,9 @@ sid_packages=(
 
 conda_packages=(rocr-runtime=6.3.3 hip-runtime-amd=6.3.3)
 
+# For examples/triton. conda-forge names its builds after CUDA, but they have the AMD back end too.
+triton_packages=(triton=3.6)
+
 # What tools/package builds the tarball with, for glibc 2.28.
 toolchain_packages=(
     sysroot_linux-64=2.28 gcc_impl_linux-64=12 elfutils zstd zlib openssl libdrm rocr-runtime=6.3.3
