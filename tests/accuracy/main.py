@@ -15,6 +15,9 @@ from measurement import Failure, measure
 from scores import Row, score
 from supervisor import Caps
 
+# The share of times that may be lacking. With more, the scores do not stand for the sample.
+MOST_FAILURES = 0.05
+
 
 def positive(text: str) -> int:
     if int(text) < 1:
@@ -70,6 +73,9 @@ def judge(outcomes: list[Row | Failure]) -> bool:
         report.print_residuals(rows)
     if failures:
         report.print_failures(failures)
+    if len(failures) > MOST_FAILURES * len(outcomes):
+        print(f"\nMore than {MOST_FAILURES:.0%} of the times are lacking, which counts as a missed target.")
+        met = False
     print(flush=True)
     return met
 

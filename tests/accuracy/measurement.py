@@ -49,7 +49,7 @@ class Case:
 
     def result(self, milliseconds: float) -> Row | Failure:
         if milliseconds <= 0:
-            return self.failure("MIOpen measured no time")
+            return self.failure("MIOpen measured zero or less")
         return Row(self.key, self.timing.solver, self.timing.milliseconds, milliseconds)
 
 

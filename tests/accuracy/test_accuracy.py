@@ -8,7 +8,8 @@ import pytest
 import report
 from convolution import Convolution, parse_key
 from database import Problem, Timing, comparable_problems, draw
-from measurement import Case, run_until_crash
+from main import judge
+from measurement import Case, Failure, run_until_crash
 from scores import Row, Scores, residuals, score
 from supervisor import Caps
 
@@ -90,6 +91,12 @@ def test_targets(pairs, ordered, error, costs, met):
     assert report.print_scores(Scores(len(costs), pairs, ordered, error, 1, costs)) == met
 
 
+@pytest.mark.parametrize("failures, met", [(1, True), (2, False)])
+def test_perfect_scores_do_not_excuse_many_failures(failures, met):
+    rows = [Row("key", str(time), time, time) for time in range(1, 20)]
+    assert judge(rows + [Failure("key", "other", 1, "crashed")] * failures) == met
+
+
 @pytest.mark.parametrize("ending, reason", [("exit('lost')", "status 1 after: lost"),
                                             ("import time; time.sleep(60)", "stopped after 2 s")])
 def test_the_case_that_ends_the_runner_is_blamed(ending, reason):
@@ -97,5 +104,5 @@ def test_the_case_that_ends_the_runner_is_blamed(ending, reason):
     output = "accuracy: took 2.5 ms\naccuracy: failed: no\naccuracy: took 0 ms"
     command = [sys.executable, "-uc", f"print({output!r}); {ending}"]
     assert list(run_until_crash(command, cases, Caps(2, 1), io.StringIO())) == [
-        Row("key", "a", 1, 2.5), cases[1].failure("no"), cases[2].failure("MIOpen measured no time"),
+        Row("key", "a", 1, 2.5), cases[1].failure("no"), cases[2].failure("MIOpen measured zero or less"),
         cases[3].failure(reason)]
