@@ -9,14 +9,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO
 
-import report
 from database import CARDS, KEY_SETS, comparable_problems, draw, installed
 from measurement import Failure, measure
-from scores import Row, score
+from report import judge
+from scores import Row
 from supervisor import Caps
-
-# The share of times that may be lacking. With more, the scores do not stand for the sample.
-MOST_FAILURES = 0.05
 
 
 def positive(text: str) -> int:
@@ -61,23 +58,6 @@ def run_card(profile: str, options: argparse.Namespace) -> list[Row | Failure]:
         if sys.stderr.isatty():
             print(f"{len(outcomes)} of {total}", end="\r", file=sys.stderr)
     return outcomes
-
-
-def judge(outcomes: list[Row | Failure]) -> bool:
-    rows = [outcome for outcome in outcomes if isinstance(outcome, Row)]
-    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
-    print(f"Of their {len(outcomes)} real times, {len(failures)} could not be compared.\n")
-    met = False
-    if rows:
-        met = report.print_scores(score(rows))
-        report.print_residuals(rows)
-    if failures:
-        report.print_failures(failures)
-    if len(failures) > MOST_FAILURES * len(outcomes):
-        print(f"\nMore than {MOST_FAILURES:.0%} of the times are lacking, which counts as a missed target.")
-        met = False
-    print(flush=True)
-    return met
 
 
 def write_json(file: IO[str], outcomes: dict[str, list[Row | Failure]]) -> None:

@@ -5,11 +5,13 @@ from collections import defaultdict
 from typing import Sequence
 
 from measurement import Failure
-from scores import Row, Scores, residuals
+from scores import Row, Scores, residuals, score
 
 LEAST_ORDERED = 0.85
 MOST_ERROR = 1.5
 MOST_PICK_COST = 1.1
+# The share of times that may be lacking. With more, the scores do not stand for the sample.
+MOST_FAILURES = 0.05
 
 
 def print_scores(scores: Scores) -> bool:
@@ -49,3 +51,21 @@ def print_failures(failures: Sequence[Failure]) -> None:
     print("\n| Not timed | Times | Why | First problem |\n|---|--:|---|---|")
     for (solver, reason), group in sorted(keys.items()):
         print(f"| {solver} | {len(group)} | {reason} | {group[0]} |")
+
+
+def judge(outcomes: Sequence[Row | Failure]) -> bool:
+    """Prints the whole report, and returns whether every target is met."""
+    rows = [outcome for outcome in outcomes if isinstance(outcome, Row)]
+    failures = [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    print(f"Of their {len(outcomes)} real times, {len(failures)} could not be compared.\n")
+    met = False
+    if rows:
+        met = print_scores(score(rows))
+        print_residuals(rows)
+    if failures:
+        print_failures(failures)
+    if len(failures) > MOST_FAILURES * len(outcomes):
+        print(f"\nMore than {MOST_FAILURES:.0%} of the times are lacking, which counts as a missed target.")
+        met = False
+    print(flush=True)
+    return met

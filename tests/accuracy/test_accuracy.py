@@ -8,7 +8,6 @@ import pytest
 import report
 from convolution import Convolution, parse_key
 from database import Problem, Timing, comparable_problems, draw
-from main import judge
 from measurement import Case, Failure, run_until_crash
 from scores import Row, Scores, residuals, score
 from supervisor import Caps
@@ -94,7 +93,7 @@ def test_targets(pairs, ordered, error, costs, met):
 @pytest.mark.parametrize("failures, met", [(1, True), (2, False)])
 def test_perfect_scores_do_not_excuse_many_failures(failures, met):
     rows = [Row("key", str(time), time, time) for time in range(1, 20)]
-    assert judge(rows + [Failure("key", "other", 1, "crashed")] * failures) == met
+    assert report.judge(rows + [Failure("key", "other", 1, "crashed")] * failures) == met
 
 
 @pytest.mark.parametrize("ending, reason", [("exit('lost')", "status 1 after: lost"),
