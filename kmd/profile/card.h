@@ -89,6 +89,7 @@ struct card {
     uint32_t idle_memory_clock_mhz;
 
     uint32_t sustained_clock_mhz;
+    uint32_t clock_ramp_us;
     uint32_t matrix_flops_per_cycle;
     uint32_t l2_bytes_per_cycle;
     uint32_t l3_bandwidth_gbs;

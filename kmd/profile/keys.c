@@ -105,6 +105,7 @@ static const struct key keys[] = {
     KEY(idle_clock_mhz, COUNT, 0, 10000, NOT_IN_KFD),
     KEY(idle_memory_clock_mhz, COUNT, 0, 20000, NOT_IN_KFD),
     KEY(sustained_clock_mhz, COUNT, 1, 10000, NOT_IN_KFD),
+    KEY(clock_ramp_us, COUNT, 0, 1000000, NOT_IN_KFD | OF_TARGET),
     KEY(matrix_flops_per_cycle, COUNT, 0, 1048576, NOT_IN_KFD | OF_TARGET),
     KEY(l2_bytes_per_cycle, COUNT, 1, 1048576, NOT_IN_KFD),
     KEY(l3_bandwidth_gbs, COUNT, 1, 1000000, NOT_IN_KFD),

@@ -4,6 +4,7 @@
 #include "kmd/profile/target.h"
 
 #define MAX_BANDWIDTH_GBS 1000000
+#define RDNA2_RAMP_US 3500
 
 /* In order. A target has the last row that is not above it. */
 static const struct generation {
@@ -20,7 +21,7 @@ static const struct generation {
     {TARGET_GFX90A, 100, 1024, 24, 50, 72, 50, 124, 302, 500, 741, 4000, 3000},
     {TARGET_GFX940, 100, 2048, 24, 38, 75, 51, 116, 288, 500, 900, 4000, 3000},
     {TARGET_GFX950, 100, 4096, 28, 38, 75, 51, 116, 288, 500, 900, 4000, 3000},
-    {TARGET_GFX10, 88, 0, 24, 45, 88, 40, 90, 240, 360, 600, 4000, 3000},
+    {TARGET_GFX10, 95, 0, 24, 45, 88, 40, 90, 240, 360, 600, 4000, 3000},
     {TARGET_GFX11, 100, 512, 28, 45, 88, 40, 90, 240, 400, 650, 4000, 3000},
     {TARGET_GFX12, 100, 1024, 28, 45, 88, 40, 90, 240, 400, 650, 4000, 3000},
 };
@@ -59,6 +60,7 @@ void complete_timing(struct draft *draft)
     uint64_t bus_mbs = bus_bits * memory_mhz * transfers_per_cycle(card) / 8;
 
     DEFAULT(sustained_clock_mhz, max_u64(peak_mhz * generation->clock_percent / 100, 1));
+    DEFAULT(clock_ramp_us, card->target / 100 == TARGET_GFX1030 / 100 ? RDNA2_RAMP_US : 0);
     DEFAULT(matrix_flops_per_cycle, card->target < TARGET_GFX908 ? 0 : generation->matrix_flops);
     DEFAULT(l2_bytes_per_cycle, card->compute_units / card->xccs * generation->l2_bytes_per_unit);
     uint64_t l2_mbs = (uint64_t)card->l2_bytes_per_cycle * card->xccs * card->sustained_clock_mhz;

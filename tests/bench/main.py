@@ -15,6 +15,7 @@ import checking
 import ggml
 import kernels
 import libraries
+import modelling
 import oclgrind
 import overheads
 from harness import TARGETS
@@ -23,7 +24,8 @@ from table import HEADER, Row, TextRow
 
 Measurement = Callable[[Session], Iterator[Row | TextRow]]
 # The other groups install large packages, so the smoke test leaves them out unless they are named.
-SMOKE_GROUPS: dict[str, Measurement] = {**kernels.GROUPS, **checking.GROUPS, **overheads.GROUPS}
+SMOKE_GROUPS: dict[str, Measurement] = {**kernels.GROUPS, **checking.GROUPS, **modelling.GROUPS,
+                                        **overheads.GROUPS}
 GROUPS: dict[str, Measurement] = {**ggml.GROUPS, **libraries.GROUPS, **oclgrind.GROUPS, **SMOKE_GROUPS}
 ROWS: dict[str, Measurement] = {**GROUPS, **kernels.SINGLE_KERNELS, **ggml.SINGLE_OPERATIONS}
 

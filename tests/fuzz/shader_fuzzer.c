@@ -5,7 +5,8 @@
 #include "kmd/base/util.h"
 #include "kmd/observe/check/allocations.h"
 #include "kmd/observe/checker.h"
-#include "kmd/shader/shader.h"
+#include "kmd/observe/timing/dispatch_timer.h"
+#include "kmd/profile/profile.h"
 #include "tests/fuzz/input.h"
 
 #include <signal.h>
@@ -45,9 +46,13 @@ static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_
 static const uint32_t targets[] = {90006,  90008,  90010,  90402,  90500,
                                    100100, 100300, 110000, 110501, 120001};
 static const enum lane_width widths[] = {WIDTH_BASELINE, WIDTH_AVX2, WIDTH_AVX512};
-/* For each target, one of each width, and then one that checks and shuffles. */
+/* For each target, one of each width, and then one that checks and shuffles. The widest can be
+ * timed. */
+#define FIRST_TIMED_CORE (FIRST_CHECKING_CORE - ARRAY_SIZE(targets))
 #define FIRST_CHECKING_CORE (ARRAY_SIZE(targets) * ARRAY_SIZE(widths))
 static struct shader_core *cores[FIRST_CHECKING_CORE + ARRAY_SIZE(targets)];
+static struct meter meters[ARRAY_SIZE(targets)];
+static struct dispatch_timer *timers[ARRAY_SIZE(targets)];
 static struct shader_memory memory = {.resolve = resolve};
 static uint8_t pattern[PAGE];
 static atomic_bool stop;
@@ -73,6 +78,25 @@ static void start_checks(void)
     hooks.allocated(PAGE, 1001, PAGE, ALLOCATION_DEVICE);
 }
 
+static bool has_time_left(void *context)
+{
+    (void)context;
+    return !stop;
+}
+
+static void describe_card(struct meter *meter, uint32_t target)
+{
+    struct profile_error error;
+    for (unsigned i = 0; !meter->hardware.isa; i++) {
+        struct machine *machine = profile_load(profile_builtin_name(i), 0, &error);
+        REQUIRE(machine);
+        struct hardware hardware = describe_hardware(machine->gpus);
+        if (machine->gpus->gfx_target_version == target)
+            meter_init(meter, &hardware);
+        machine_free(machine);
+    }
+}
+
 int LLVMFuzzerInitialize(void)
 {
     start_checks();
@@ -92,10 +116,17 @@ int LLVMFuzzerInitialize(void)
             .memory = &memory,
             .pool = pool,
             .max_width = checks ? WIDTH_BEST : widths[i / ARRAY_SIZE(targets)],
+            .meter = &meters[i % ARRAY_SIZE(targets)].base,
             .observers = {checks ? checker_observer() : NULL},
             .shuffles = checks,
             .compile_after = 2});
         REQUIRE(cores[i]);
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+        describe_card(&meters[i], targets[i]);
+        timers[i] = dispatch_timer_create(
+            &meters[i], shader_core_config(cores[FIRST_TIMED_CORE + i]), has_time_left, NULL);
+        REQUIRE(timers[i]);
     }
     signal(SIGRTMIN, on_timer);
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN};
@@ -151,6 +182,21 @@ static void take_image(struct input *input, unsigned generation, uint32_t user_d
     }
 }
 
+/* A sample leaves memory as it was. Every other launch then runs, and is counted. */
+static void run_timed(size_t core, struct shader_launch *launch, struct shader_result *result)
+{
+    struct dispatch_timer *own = timers[core % ARRAY_SIZE(targets)];
+    bool runs = launch->entry & 4;
+    dispatch_timer_sample(own, launch, 0);
+    REQUIRE(memcmp(regions[DATA].host + PAGE, pattern, PAGE) == 0);
+    if (runs) {
+        dispatch_timer_attach(own, launch, true, true);
+        shader_run(cores[core], launch, result);
+    }
+    double time = dispatch_timer_finish(own, runs ? result : NULL).nanoseconds;
+    REQUIRE(time >= 0 && time < 1e15);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct input input = {bytes, size};
@@ -177,7 +223,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct shader_result result = {0};
     stop = false;
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 2000000}, NULL);
-    shader_run(cores[core], &launch, &result);
+    if (core >= FIRST_TIMED_CORE && core < FIRST_CHECKING_CORE && size & 1)
+        run_timed(core, &launch, &result);
+    else
+        shader_run(cores[core], &launch, &result);
     timer_settime(timer, 0, &(struct itimerspec){0}, NULL);
     checker_end_dispatch(&launch);
 

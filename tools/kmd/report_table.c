@@ -38,7 +38,7 @@ static void print_row(const struct kernel_list *list, const struct kernel_counte
            share(of[COUNT_ACTIVE_LANES], of[COUNT_ALL_LANES]).text,
            scaled(of[COUNT_GLOBAL_READ] + of[COUNT_GLOBAL_WRITTEN], sizes).text,
            share(of[COUNT_IDEAL_GLOBAL_LINES], of[COUNT_GLOBAL_LINES]).text,
-           share(of[COUNT_LDS_CONFLICT_CYCLES], of[COUNT_LDS_CYCLES]).text,
+           share(of[COUNT_LDS_CONFLICT_CYCLES], of[COUNT_LDS_BANK_CYCLES]).text,
            scaled(of[COUNT_SCRATCH_READ] + of[COUNT_SCRATCH_WRITTEN], sizes).text,
            share(of[FIELD_RESIDENT_WAVES], of[FIELD_WAVE_SLOTS]).text);
     print_kernel_name(list, kernel);

@@ -38,7 +38,7 @@ bool begin_timing(struct timed_dispatch *dispatch, const char *name, enum kernel
     const struct meter *meter = &queue->vm->gpu->meter;
     dispatch->name = lasting_name(dispatch, name);
     dispatch->is_runtimes = owner == KERNEL_OF_RUNTIME;
-    queue_clock_spend(queue, meter->hardware.launch_gap_ns);
+    queue_clock_spend(queue, with_clock_ramp(&meter->hardware, meter->hardware.launch_gap_ns));
     queue->packet_start = queue_timestamp(queue);
 
     bool samples = settings->kernels == KERNELS_SAMPLE && !dispatch->is_runtimes;

@@ -35,7 +35,7 @@ static const struct counter_key keys[] = {
     {"atomics", "lds", COUNT_LDS_ATOMICS},
     {"coalescing", "lines", COUNT_GLOBAL_LINES},
     {"coalescing", "ideal_lines", COUNT_IDEAL_GLOBAL_LINES},
-    {"lds", "cycles", COUNT_LDS_CYCLES},
+    {"lds", "cycles", COUNT_LDS_BANK_CYCLES},
     {"lds", "conflict_cycles", COUNT_LDS_CONFLICT_CYCLES},
     {"resources", "vgprs", FIELD_VGPRS},
     {"resources", "lds_bytes", FIELD_LDS_BYTES},

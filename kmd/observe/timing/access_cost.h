@@ -27,5 +27,12 @@ struct lds_cost {
 struct lds_cost find_lds_cost(const struct hardware *hardware, const struct pieces *pieces,
                               enum transfer transfer);
 
+/* The way to LDS takes 32 words in a cycle: the lanes' addresses, and then their data. */
+static inline unsigned lds_bus_cycles(const struct access *access, unsigned wave_lanes)
+{
+    unsigned data_words = access->transfer < TRANSFER_STORE ? 0 : (access->size + 3U) / 4;
+    return (1 + data_words) * wave_lanes / HALF_LANES;
+}
+
 /* The most lanes that have one global address. */
 unsigned most_lanes_at_one_address(const struct pieces *pieces);

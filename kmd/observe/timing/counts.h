@@ -33,6 +33,7 @@ enum count {
     COUNT_LDS_ATOMICS,
     COUNT_GLOBAL_LINES,
     COUNT_IDEAL_GLOBAL_LINES,
+    COUNT_LDS_BANK_CYCLES,
     COUNT_LDS_CONFLICT_CYCLES,
 
     /* How long each pipeline is busy. */

@@ -1,5 +1,6 @@
 #include "kmd/observe/timing/dispatch_timer.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "kmd/observe/timing/sample.h"
@@ -114,6 +115,7 @@ struct measurement dispatch_timer_finish(struct dispatch_timer *timer,
         update_estimate(timer);
     }
     const struct estimate *estimate = &timer->estimate;
+    double nanoseconds = elapsed_time(timer->hardware, estimate);
     struct measurement measurement = {
         .counts = counts_of(timer),
         .is_exact = timer->is_counted,
@@ -125,12 +127,12 @@ struct measurement dispatch_timer_finish(struct dispatch_timer *timer,
         .occupancy = sample->occupancy,
         .l2_bytes = nearest_count(timer->workload.counts[COUNT_L2_BYTES]),
         .memory_bytes = nearest_count(estimate->traffic.bytes_of[PLACE_LOCAL]),
-        .nanoseconds = cycles_to_ns(timer->hardware, estimate->cycles),
+        .nanoseconds = nanoseconds,
         .failure = sample->failure,
         .is_endless = timer->is_endless,
     };
     for (enum bound bound = 0; bound < BOUNDS; bound++)
         measurement.nanoseconds_of[bound] =
-            cycles_to_ns(timer->hardware, estimate->cycles_of[bound]);
+            estimate->cycles_of[bound] * nanoseconds / fmax(estimate->cycles, 1);
     return measurement;
 }

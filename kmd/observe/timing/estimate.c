@@ -10,15 +10,9 @@ enum {
     DMA_BYTES_PER_CYCLE = 64,
 };
 
-/* Pipelines overlap, but not perfectly: times combine as the fourth root of their fourth powers. */
-static double power(double cycles)
+static double square(double cycles)
 {
-    return cycles * cycles * cycles * cycles;
-}
-
-static double root(double sum)
-{
-    return sqrt(sqrt(sum));
+    return cycles * cycles;
 }
 
 /* What one wave needs of each pipeline, and how many of it a unit has. */
@@ -54,24 +48,25 @@ static struct demand demand_on(const struct hardware *hardware, const struct wor
 
 /*
  * A round is some workgroups that are resident on a unit together. It takes as long as one alone,
- * or as the pipelines need for all. A wave's own use of them is part of the former already.
+ * or as the pipelines need for all. These overlap, but not perfectly, so their squares are added. A
+ * wave's own use of a pipeline is part of its time alone already.
  */
 static double add_rounds(struct estimate *estimate, const struct hardware *hardware,
                          const struct workload *workload, double alone, uint64_t workgroups,
                          double rounds)
 {
     uint64_t waves = workgroups * workload->waves_per_workgroup;
-    double sum = power(alone), own = 0;
+    double sum = square(alone), own = 0;
     for (enum bound bound = BOUND_VECTOR_ALU; bound <= BOUND_L1; bound++) {
         struct demand demand = demand_on(hardware, workload, bound);
         double sharers = demand.is_in_simd ? (double)div_round_up(waves, demand.pipelines)
                                            : fmax((double)waves / demand.pipelines, 1);
-        sum += power(sharers * demand.cycles) - power(demand.cycles);
+        sum += square(sharers * demand.cycles) - square(demand.cycles);
         estimate->cycles_of[bound] += rounds * sharers * demand.cycles;
         own = fmax(own, demand.cycles);
     }
     estimate->cycles_of[BOUND_LATENCY] += rounds * fmax(alone - own, 0);
-    return rounds * root(sum);
+    return rounds * sqrt(sum);
 }
 
 /* A workgroup can start in the slots of waves that have ended before the rest of theirs. */
@@ -125,23 +120,34 @@ struct estimate estimate_dispatch(const struct hardware *hardware, const struct 
     struct estimate estimate = {.traffic = find_cache_traffic(hardware, workload)};
     const double *cycles_alone = workload->cycles_alone;
     double reach = fmax((double)hardware->memory_latency - hardware->l2_latency, 1);
-    estimate.far_share = fmax(estimate.traffic.latency - hardware->l2_latency, 0) / reach;
+    /* A wave waits for the slowest of several lines, so a few misses count for more. */
+    double share = fmax(estimate.traffic.latency - hardware->l2_latency, 0) / reach;
+    estimate.far_share = fmax(share, sqrt(share));
     double alone = cycles_alone[FROM_L2] +
                    estimate.far_share * (cycles_alone[FROM_MEMORY] - cycles_alone[FROM_L2]);
 
     double in_units = time_units(&estimate, hardware, workload, alone);
     time_shared_parts(&estimate, hardware, workload);
-    /* The caches and memory are stages of one path, where only the narrowest counts. */
+    /* The caches and memory are stages of one path, where only the narrowest counts. The units
+     * work meanwhile, and overlap with it better than their pipelines do with each other. */
     double narrowest = 0;
     for (enum bound bound = BOUND_L2; bound < BOUNDS; bound++)
         narrowest = fmax(narrowest, estimate.cycles_of[bound]);
-    double work = root(power(in_units) + power(narrowest));
+    double work = sqrt(sqrt(square(square(in_units)) + square(square(narrowest))));
 
     estimate.round_cycles *= work / fmax(in_units, 1);
     estimate.slowdown = estimate.round_cycles / fmax(alone, 1);
     estimate.cycles_of[BOUND_LAUNCH] = ns_to_cycles(hardware, hardware->launch_ns);
     estimate.cycles = estimate.cycles_of[BOUND_LAUNCH] + work;
     return estimate;
+}
+
+/* A link keeps its rate while the card's clocks rise. */
+double elapsed_time(const struct hardware *hardware, const struct estimate *estimate)
+{
+    double link = estimate->cycles_of[BOUND_LINK];
+    return with_clock_ramp(hardware, cycles_to_ns(hardware, estimate->cycles - link)) +
+           cycles_to_ns(hardware, link);
 }
 
 const char *bound_name(enum bound bound)

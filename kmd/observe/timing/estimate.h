@@ -35,6 +35,9 @@ struct estimate {
 
 struct estimate estimate_dispatch(const struct hardware *hardware, const struct workload *workload);
 
+/* In nanoseconds. */
+double elapsed_time(const struct hardware *hardware, const struct estimate *estimate);
+
 const char *bound_name(enum bound bound);
 enum bound tightest_bound(const double cycles_of[BOUNDS]);
 

@@ -1,5 +1,7 @@
 #include "kmd/observe/timing/hardware.h"
 
+#include <math.h>
+
 #include "kmd/base/util.h"
 #include "kmd/profile/target.h"
 
@@ -55,6 +57,10 @@ struct hardware describe_hardware(const struct machine_gpu *gpu)
         .matrix_flops = card->matrix_flops_per_cycle / target.simds_per_cu,
         .launch_ns = card->launch_ns,
         .launch_gap_ns = card->launch_gap_ns,
+        .ramp_ns = card->clock_ramp_us * 1000,
+        .idle_slowdown = card->idle_clock_mhz
+                             ? fmax((double)card->sustained_clock_mhz / card->idle_clock_mhz, 1)
+                             : 1,
     };
     describe_memory(&hardware, gpu);
     return hardware;

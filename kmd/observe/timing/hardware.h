@@ -27,6 +27,8 @@ struct hardware {
     double l2_rate, l3_rate, rate_of[PLACE_COUNT];
 
     unsigned launch_ns, launch_gap_ns;
+    unsigned ramp_ns;     /* for which a kernel runs at the idle clock */
+    double idle_slowdown; /* meanwhile */
 };
 
 struct hardware describe_hardware(const struct machine_gpu *gpu);
@@ -39,4 +41,12 @@ static inline double cycles_to_ns(const struct hardware *hardware, double cycles
 static inline double ns_to_cycles(const struct hardware *hardware, double nanoseconds)
 {
     return nanoseconds * hardware->mhz / 1000;
+}
+
+/* How long work takes from the start of a kernel, if it takes so long at the sustained clock. */
+static inline double with_clock_ramp(const struct hardware *hardware, double nanoseconds)
+{
+    double done_in_ramp = hardware->ramp_ns / hardware->idle_slowdown;
+    return nanoseconds < done_in_ramp ? nanoseconds * hardware->idle_slowdown
+                                      : nanoseconds - done_in_ramp + hardware->ramp_ns;
 }

@@ -16,6 +16,7 @@ enum {
     RDNA_PIPELINE_DEPTH = 4, /* from the last pass until the result can be used */
     RDNA_SCALAR_ISSUE = 2,
     QUARTER_RATE = 4,
+    LEAST_MATRIX_CYCLES = 8,
 };
 
 static bool starts_with_any(const char *name, const char *const prefixes[])
@@ -110,7 +111,8 @@ static enum element widest_factor(const struct matrix_shape *shape,
 static unsigned least_mfma_cycles(const struct isa *isa, const struct matrix_shape *shape)
 {
     bool is_of_cdna_1 = isa->id <= ISA_GFX90A || shape->blocks > 1;
-    return shape->size << is_of_cdna_1;
+    bool is_of_doubles = shape->result == ELEMENT_F64;
+    return (unsigned)max_u64(shape->size << is_of_cdna_1, is_of_doubles ? 16 : 0);
 }
 
 static struct cycles matrix_cycles(const struct hardware *hardware,
@@ -119,7 +121,7 @@ static struct cycles matrix_cycles(const struct hardware *hardware,
 {
     unsigned flops = 2 * shape->size * shape->size * shape->depth * shape->blocks >> shape->sparse;
     unsigned rate = (unsigned)max_u64(matrix_flops(hardware, widest_factor(shape, instruction)), 8);
-    unsigned busy = (unsigned)div_round_up(flops, rate);
+    unsigned busy = (unsigned)max_u64(div_round_up(flops, rate), LEAST_MATRIX_CYCLES);
     if (hardware->is_rdna) /* WMMA runs on the vector pipeline */
         return (struct cycles){busy, busy, busy, busy + RDNA_PIPELINE_DEPTH};
     busy = (unsigned)max_u64(busy, least_mfma_cycles(hardware->isa, shape));

@@ -133,7 +133,7 @@ static struct step *time_operation(struct wave *wave, struct step *hook, struct 
 static void begin_outstanding(struct wave_meter *meter, const struct notes *notes, unsigned lanes)
 {
     if (notes->moves_lanes)
-        meter->counts.of[COUNT_LDS_CYCLES] += lanes / HALF_LANES;
+        meter->counts.of[COUNT_LDS_CYCLES] += 2 * lanes / HALF_LANES;
     if (meter->clock)
         clock_add_outstanding(meter->clock, notes->counters,
                               delayed(meter->clock->now, meter->run->hardware->lds_latency));

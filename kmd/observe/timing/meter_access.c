@@ -33,16 +33,18 @@ static struct moment pass_through(struct moment *free, struct moment now, unsign
     return *free = delayed(later_of(*free, now), cycles);
 }
 
-static struct moment use_lds(struct access_walk *walk)
+static struct moment use_lds(struct access_walk *walk, unsigned wave_lanes)
 {
     struct wave_meter *meter = walk->meter;
     struct lds_cost cost = find_lds_cost(walk->hardware, &walk->pieces, walk->op->access.transfer);
     count_bytes(walk, REGION_LDS, cost.bytes);
-    meter->counts.of[COUNT_LDS_CYCLES] += cost.cycles;
+    unsigned cycles = (unsigned)max_u64(cost.cycles, lds_bus_cycles(&walk->op->access, wave_lanes));
+    meter->counts.of[COUNT_LDS_CYCLES] += cycles;
+    meter->counts.of[COUNT_LDS_BANK_CYCLES] += cost.cycles;
     meter->counts.of[COUNT_LDS_CONFLICT_CYCLES] += cost.conflict_cycles;
     if (!meter->clock)
         return (struct moment){0};
-    return delayed(pass_through(&meter->clock->lds_free, meter->clock->now, cost.cycles),
+    return delayed(pass_through(&meter->clock->lds_free, meter->clock->now, cycles),
                    walk->hardware->lds_latency);
 }
 
@@ -163,7 +165,7 @@ struct moment meter_access(struct wave_meter *meter, struct wave *wave, const st
         return walk.pieces.count ? use_scalar_cache(&walk) : (struct moment){0};
     struct moment done = {0};
     FOR_EACH_LANE_IN (region, walk.pieces.regions)
-        done = later_of(done,
-                        region == REGION_LDS ? use_lds(&walk) : use_l1(&walk, region, wave->lanes));
+        done = later_of(done, region == REGION_LDS ? use_lds(&walk, wave->lanes)
+                                                   : use_l1(&walk, region, wave->lanes));
     return done;
 }

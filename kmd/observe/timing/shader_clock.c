@@ -38,7 +38,9 @@ uint64_t read_modelled_clock(const struct wave *wave, unsigned instructions, boo
         (double)round * clock->round_cycles + cycles_in_workgroup(clock, wave, instructions);
     uint64_t khz = (uint64_t)hardware->mhz * 1000;
     if (is_real_time)
-        return clock->start_ticks + (uint64_t)(cycles * hardware->counter_khz / (double)khz);
+        return clock->start_ticks +
+               nearest_count(with_clock_ramp(hardware, cycles_to_ns(hardware, cycles)) *
+                             hardware->counter_khz / MILLISECOND);
     return (uint64_t)((unsigned __int128)clock->start_ticks * khz / hardware->counter_khz) +
-           (uint64_t)cycles;
+           nearest_count(cycles);
 }

@@ -119,7 +119,8 @@ NAMED_CASE(imbalance)
     measure("among_others", [&] { work_in_one_workgroup<<<100, 64>>>(out, 17, 100'000); });
 }
 
-// How often the loop retries depends on the host's threads.
+// How often the loop retries depends on the host's threads. It loses updates if compiled code reads
+// its first guess twice.
 __global__ void add_by_retrying(unsigned *sum)
 {
     if (threadIdx.x % 16)

@@ -1,0 +1,1 @@
+kmd_unit_tests(timing kmd_observe profile_test_support)
