@@ -33,8 +33,9 @@ def test_the_recipe(tmp_path):
     kernels = kernels_in(tmp_path / CACHE)
     assert 0 < len(kernels) <= first.count("[SaveBinary]")
     assert all("gfx942" in arguments for _, arguments, _ in kernels)
-    [notice] = re.findall("^libkmd: .*", first, re.M)
-    assert "not computed" in notice
+    [skipping, timings] = re.findall("^libkmd: .*", first, re.M)
+    assert "not computed" in skipping
+    assert "MIOpen writes" in timings and str(tmp_path) not in timings
 
     second = run(RECIPE).stderr
     assert "Successfully loaded binary" in second and "[SaveBinary]" not in second

@@ -8,7 +8,7 @@
 #include "kmd/base/fork.h"
 
 enum {
-    MAX_CONCLUSIONS = 4,
+    MAX_CONCLUSIONS = 8,
     LOCK_SECONDS = 60,
 };
 

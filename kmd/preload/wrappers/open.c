@@ -1,4 +1,5 @@
 /* open and its variants. */
+#include "kmd/preload/miopen_notice.h"
 #include "kmd/preload/next.h"
 #include "kmd/preload/open_file.h"
 #include "kmd/preload/proc_files.h"
@@ -35,10 +36,18 @@ SLOW_PATH static int reconsider_open(int host_fd, int saved_errno, int dirfd, co
     return open_route(&route, flags, 0);
 }
 
+static int note_change(const char *path, int flags, int fd)
+{
+    if (fd >= 0 && !open_is_lookup(flags))
+        notice_miopen_database(path);
+    return fd;
+}
+
 #define RETURN_OPEN(host_call, dirfd, flags, mode)                                                 \
     if (!may_try_host_first(dirfd, flags))                                                         \
-        return change_needs_route(dirfd, path) ? open_routed(dirfd, path, flags, mode)             \
-                                               : host_call;                                        \
+        return note_change(path, flags,                                                            \
+                           change_needs_route(dirfd, path) ? open_routed(dirfd, path, flags, mode) \
+                                                           : host_call);                           \
     int saved_errno = errno;                                                                       \
     int fd = host_call;                                                                            \
     return lookup_needs_route(dirfd, path, fd < 0)                                                 \

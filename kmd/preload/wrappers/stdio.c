@@ -1,5 +1,6 @@
 /* fopen and freopen, which open files inside libc where the wrapper of open does not see it. */
 #include "kmd/preload/memory_stream.h"
+#include "kmd/preload/miopen_notice.h"
 #include "kmd/preload/next.h"
 #include "kmd/preload/open_file.h"
 #include "kmd/preload/proc_files.h"
@@ -75,8 +76,12 @@ SLOW_PATH static FILE *reopen_routed(reopen_function *next, const char *path, co
 #define WRAP_STDIO(suffix)                                                                         \
     EXPORT FILE *fopen##suffix(const char *path, const char *mode)                                 \
     {                                                                                              \
-        return change_needs_route(AT_FDCWD, path) ? open_routed(NEXT(fopen##suffix), path, mode)   \
-                                                  : NEXT(fopen##suffix)(path, mode);               \
+        FILE *stream = change_needs_route(AT_FDCWD, path)                                          \
+                           ? open_routed(NEXT(fopen##suffix), path, mode)                          \
+                           : NEXT(fopen##suffix)(path, mode);                                      \
+        if (stream && !open_is_lookup(open_flags(mode)))                                           \
+            notice_miopen_database(path);                                                          \
+        return stream;                                                                             \
     }                                                                                              \
     EXPORT FILE *freopen##suffix(const char *path, const char *mode, FILE *stream)                 \
     {                                                                                              \
