@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,20 +13,14 @@
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 
-/* The runtime changes the list without a lock of ours, so a walk might never reach its end. */
-#define MAX_CODE_OBJECTS 4096
+#define LISTING_ATTEMPTS 100
 #define MAX_FILE_SIZE (2 * GIB)
 #define SMALLEST_PAGE 4096
 #define FILE_SCHEME "file://"
 
-struct listing {
-    size_t count;
-    struct code_object objects[MAX_CODE_OBJECTS];
-};
-
 static _Atomic uint64_t list_address;
 static atomic_flag is_tracing = ATOMIC_FLAG_INIT;
-static struct listing *traced;
+static struct code_object_list *traced;
 
 void code_objects_set_list(uint64_t list)
 {
@@ -38,13 +33,13 @@ bool code_objects_are_listed(void)
 }
 
 /* To free. NULL if there is no list. */
-static struct listing *read_list(bool needs_consistency)
+static struct code_object_list *read_list(bool needs_consistency)
 {
     struct r_debug head;
     if (!list_address || copy_from_user(&head, list_address, sizeof head) ||
         (needs_consistency && head.r_state != RT_CONSISTENT))
         return NULL;
-    struct listing *listing = calloc(1, sizeof *listing);
+    struct code_object_list *listing = calloc(1, sizeof *listing);
     struct link_map link = {.l_next = head.r_map};
     while (listing && listing->count < MAX_CODE_OBJECTS && link.l_next &&
            copy_from_user(&link, (uintptr_t)link.l_next, sizeof link) == 0)
@@ -53,9 +48,30 @@ static struct listing *read_list(bool needs_consistency)
     return listing;
 }
 
+static bool are_equal(const struct code_object_list *a, const struct code_object_list *b)
+{
+    return a && b && a->count == b->count &&
+           memcmp(a->objects, b->objects, a->count * sizeof *a->objects) == 0;
+}
+
+/* A walk that an unloading overtakes may end early, and then differs from the next. */
+struct code_object_list *code_objects_list(void)
+{
+    for (unsigned i = 0; list_address && i < LISTING_ATTEMPTS; i++) {
+        struct code_object_list *first = read_list(true), *second = read_list(true);
+        bool is_steady = are_equal(first, second);
+        free(second);
+        if (is_steady)
+            return first;
+        free(first);
+        sched_yield();
+    }
+    return NULL;
+}
+
 bool code_object_at(uint64_t address, struct code_object *object)
 {
-    struct listing *listing = read_list(false);
+    struct code_object_list *listing = read_list(false);
     *object = (struct code_object){0};
     for (size_t i = 0; listing && i < listing->count; i++)
         if (listing->objects[i].base <= address && listing->objects[i].base >= object->base)
@@ -146,7 +162,7 @@ void trace_new_code_objects(void)
 {
     if (!list_address || !trace_enabled() || atomic_flag_test_and_set(&is_tracing))
         return;
-    struct listing *present = read_list(true);
+    struct code_object_list *present = read_list(true);
     for (size_t i = 0, from = 0; present && i < present->count; i++)
         if (!was_traced(present->objects[i], &from))
             trace("code object loaded at %#lx: %s", present->objects[i].base,

@@ -10,9 +10,20 @@ struct code_object {
     uint64_t uri;  /* the address of a string */
 };
 
+/* The runtime changes the list without a lock of ours, so a walk might never reach its end. */
+#define MAX_CODE_OBJECTS 4096
+
+struct code_object_list {
+    size_t count;
+    struct code_object objects[MAX_CODE_OBJECTS]; /* in the order of loading */
+};
+
 /* list is the address of the runtime's struct r_debug, or zero. */
 void code_objects_set_list(uint64_t list);
 bool code_objects_are_listed(void);
+
+/* To free. NULL if there is no list, or it keeps changing. */
+struct code_object_list *code_objects_list(void);
 
 /* The one that is loaded last below address. */
 bool code_object_at(uint64_t address, struct code_object *object);

@@ -1,12 +1,11 @@
 #include "kmd/observe/report/source.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "kmd/base/byte_view.h"
 #include "kmd/base/util.h"
 #include "kmd/observe/report/code_objects.h"
+#include "kmd/observe/report/elf_file.h"
 #include "kmd/observe/report/llvm.h"
 
 static struct {
@@ -15,36 +14,6 @@ static struct {
     struct line_tables *lines;
 } current;
 
-static bool read_section(struct byte_view file, unsigned index, Elf64_Shdr *section)
-{
-    Elf64_Ehdr header;
-    return read_at(file, 0, &header, sizeof header) &&
-           memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && index < header.e_shnum &&
-           read_at(file, header.e_shoff + index * sizeof *section, section, sizeof *section);
-}
-
-/* NULL unless it ends within the file. */
-static const char *string_at(struct byte_view file, unsigned table, uint64_t offset)
-{
-    Elf64_Shdr strings;
-    if (!read_section(file, table, &strings) || (offset += strings.sh_offset) >= file.size)
-        return NULL;
-    return memchr(file.bytes + offset, '\0', file.size - offset) ? file.bytes + offset : NULL;
-}
-
-static bool has_line_table(struct byte_view file)
-{
-    Elf64_Ehdr header;
-    Elf64_Shdr section;
-    for (unsigned i = 0;
-         read_section(file, i, &section) && read_at(file, 0, &header, sizeof header); i++) {
-        const char *name = string_at(file, header.e_shstrndx, section.sh_name);
-        if (name && strcmp(name, ".debug_line") == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Assembly often gives a function no size. It is then taken to reach the end of its section. */
 static bool holds(struct byte_view file, const Elf64_Sym *symbol, uint64_t address)
 {
@@ -52,7 +21,7 @@ static bool holds(struct byte_view file, const Elf64_Sym *symbol, uint64_t addre
     if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_value > address)
         return false;
     return symbol->st_size ? address - symbol->st_value < symbol->st_size
-                           : read_section(file, symbol->st_shndx, &section) &&
+                           : elf_section(file, symbol->st_shndx, &section) &&
                                  address - section.sh_addr < section.sh_size;
 }
 
@@ -62,13 +31,13 @@ static const char *find_function(struct byte_view file, uint64_t address, uint64
     Elf64_Shdr table;
     Elf64_Sym symbol;
     *start = 0;
-    for (unsigned i = 0; read_section(file, i, &table); i++) {
+    for (unsigned i = 0; elf_section(file, i, &table); i++) {
         bool has_symbols = table.sh_type == SHT_SYMTAB || table.sh_type == SHT_DYNSYM;
         for (uint64_t at = 0; has_symbols && at < table.sh_size &&
                               read_at(file, table.sh_offset + at, &symbol, sizeof symbol);
              at += sizeof symbol) {
             if (symbol.st_value >= *start && holds(file, &symbol, address)) {
-                name = string_at(file, table.sh_link, symbol.st_name);
+                name = elf_string(file, table.sh_link, symbol.st_name);
                 *start = symbol.st_value;
             }
         }
@@ -92,7 +61,7 @@ static bool open_code_object(uint64_t address)
         forget_code_object();
         current.object = object;
         current.file.bytes = code_object_read(object, &current.file.size);
-        if (current.file.bytes && has_line_table(current.file))
+        if (current.file.bytes && elf_section_named(current.file, ".debug_line", &(Elf64_Shdr){0}))
             current.lines = line_tables_open(current.file.bytes, current.file.size);
     }
     return current.file.bytes != NULL;
@@ -185,7 +154,7 @@ void backtrace_clear(struct backtrace *backtrace)
         free_frame(backtrace->frames[--backtrace->count]);
 }
 
-static bool is_toolchain_header(const char *path)
+bool is_toolchain_header(const char *path)
 {
     static const char *const parts[] = {"/usr/include/", "/include/hip/", "/lib/clang/",
                                         "/include/c++/", "/opt/rocm"};

@@ -29,6 +29,8 @@ void backtrace_add_frame(struct backtrace *backtrace, struct frame frame);
 
 void backtrace_clear(struct backtrace *backtrace);
 
+bool is_toolchain_header(const char *path);
+
 /* The first frame with a line that is not in a header of the toolchain, or else the first. */
 const struct frame *users_frame(const struct backtrace *backtrace);
 
