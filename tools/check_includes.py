@@ -16,7 +16,7 @@ LAYERS = {
     "kmd": ["abi", "base", "profile", "shader", "observe", "hsa_tool", "gpu", "drm", "kfd", "sysfs",
             "preload"],
     "kmd/observe": ["options", "tool_hooks", "report", "pieces", "check", "checker", "stops",
-                    "timing", "counters", "timeline"],
+                    "timing", "counters", "timeline", "coverage"],
     "kmd/gpu": ["settings", "clock", "device", "memory", "queue", "packets", "process_status", "system"],
     "kmd/shader": ["shader", "isa", "ir", "translate", "wave", "memory", "image", "steps", "jit",
                    "exec"],

@@ -6,6 +6,7 @@
 #include "kmd/gpu/queue/preemption.h"
 #include "kmd/observe/checker.h"
 #include "kmd/observe/counters/file.h"
+#include "kmd/observe/coverage/coverage.h"
 #include "kmd/observe/timeline.h"
 
 #include <errno.h>
@@ -65,7 +66,7 @@ static int create_system(const struct machine *machine)
     if (!system)
         return -ENOMEM;
     if (settings_refused || !settings_read(&system->settings) ||
-        !start_observers(&system->settings)) {
+        !start_observers(&system->settings) || !coverage_start(machine)) {
         settings_refused = true;
         free(system);
         return -ENODEV;

@@ -7,6 +7,7 @@
 #include "kmd/kfd/process.h"
 #include "kmd/kfd/status.h"
 #include "kmd/observe/checker.h"
+#include "kmd/observe/coverage/coverage.h"
 #include "kmd/observe/report/code_objects.h"
 
 #include <errno.h>
@@ -103,6 +104,7 @@ static int kfd_ioctl(struct device_file *file, unsigned request, uint64_t argume
 
     scheduler_kick(&system->scheduler);
     trace_new_code_objects();
+    coverage_poll();
     gpu_system_lock(system);
     kfd_forget_unmapped_pages(system->kfd);
     int result = ioctl_dispatch("kfd", entry, CONTAINER_OF(file, struct kfd_file, base),

@@ -8,6 +8,7 @@
 #include "kmd/gpu/packets/kernel_name.h"
 #include "kmd/gpu/queue/preemption.h"
 #include "kmd/observe/checker.h"
+#include "kmd/observe/coverage/coverage.h"
 #include "kmd/observe/report/code_objects.h"
 #include "kmd/observe/stops.h"
 
@@ -248,6 +249,7 @@ bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t ke
         warn_of_skipping();
     else if (has_work && !timed.is_sampled_only)
         run_to_end(&run);
+    coverage_end_dispatch();
 
     if (trace_enabled())
         trace_end(&run, skips ? "skipped" : timed.is_sampled_only ? "sampled" : NULL);

@@ -4,6 +4,7 @@
 #include "kmd/gpu/packets/pm4_dispatch.h"
 #include "kmd/gpu/packets/pm4_registers.h"
 #include "kmd/gpu/queue/access.h"
+#include "kmd/observe/coverage/coverage.h"
 
 #define MAX_BODY_DWORDS 0x4000
 #define OPCODE_NOP 0x10
@@ -293,8 +294,10 @@ static bool acquire_mem(struct stream *stream, struct body body)
     bool has_gcr_control = gfx_major(stream->queue->vm->gpu) >= 10 && body.count > 6;
     bool invalidates_instructions =
         has_gcr_control ? bits(body.word[6], 1, 0) : bits(body.word[0], 29, 29);
-    if (invalidates_instructions)
+    if (invalidates_instructions) {
+        coverage_expect_code();
         stream->queue->vm->memory.code_generation++;
+    }
     return true;
 }
 

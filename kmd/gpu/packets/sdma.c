@@ -3,6 +3,7 @@
 #include "kmd/base/util.h"
 #include "kmd/gpu/packets/stream.h"
 #include "kmd/gpu/queue/access.h"
+#include "kmd/observe/coverage/coverage.h"
 
 #define MAX_PACKET_DWORDS 13
 #define POLL_FOR_EVER 0xfff
@@ -181,8 +182,10 @@ static bool timestamp(struct stream *stream, const uint32_t *packet)
 static bool cache_control(struct stream *stream, const uint32_t *packet)
 {
     bool invalidates_instructions = bits(packet[2], 17, 16);
-    if (invalidates_instructions)
+    if (invalidates_instructions) {
+        coverage_expect_code();
         stream->queue->vm->memory.code_generation++;
+    }
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "kmd/base/wait.h"
 #include "kmd/gpu/queue/preemption.h"
 #include "kmd/observe/checker.h"
+#include "kmd/observe/coverage/coverage.h"
 #include "kmd/observe/timing/dispatch_timer.h"
 
 #include <errno.h>
@@ -205,7 +206,7 @@ static int start_core(struct scheduler *scheduler, struct vm *vm)
             .compile_after = scheduler->settings->compile_after,
             .max_width = scheduler->settings->max_width,
             .meter = &vm->gpu->meter.base,
-            .observers = {checker_observer()},
+            .observers = {coverage_observer(), checker_observer()},
             .shuffles = scheduler->settings->checking.shuffles,
             .exact_arithmetic = scheduler->settings->exact_arithmetic,
         });

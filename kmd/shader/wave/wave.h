@@ -63,6 +63,9 @@ struct wave {
     /* Rows are as long as the wave is wide. The word after the last is for address_tools.h. */
     uint32_t vector[ROW_COUNT * MAX_LANES + 1];
     uint64_t fingerprints[2]; /* of its registers at the end of its last slices */
+
+    uint64_t counted_pc;   /* for coverage: the last instruction that it counted, */
+    unsigned counted_mask; /* and the scalar register that has the active lanes */
 };
 
 static inline bool wave_is_blocked(const struct wave *wave)
