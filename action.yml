@@ -14,6 +14,21 @@ inputs:
   arithmetic:
     description: With exact, matrix and dot products give the card's own bits. By default, fast.
     default: ""
+  kernels:
+    description: With skip, kernels do not run, and with sample only enough to be timed. By default, run.
+    default: ""
+  clock:
+    description: With model, GPU times are estimates for the profile's card. By default, host.
+    default: ""
+  counters:
+    description: A JSON file that later steps add their kernels' counts to.
+    default: ""
+  timeline:
+    description: A trace file, for Perfetto, that later steps add their dispatches and copies to.
+    default: ""
+  coverage:
+    description: An lcov file that later steps add the coverage of their device code to.
+    default: ""
   check:
     description: The checks to run on kernels, joined by commas, or all. By default, none.
     default: ""
@@ -56,6 +71,11 @@ runs:
         INPUT_PROFILE: ${{ inputs.profile }}
         INPUT_GPUS: ${{ inputs.gpus }}
         INPUT_ARITHMETIC: ${{ inputs.arithmetic }}
+        INPUT_KERNELS: ${{ inputs.kernels }}
+        INPUT_CLOCK: ${{ inputs.clock }}
+        INPUT_COUNTERS: ${{ inputs.counters }}
+        INPUT_TIMELINE: ${{ inputs.timeline }}
+        INPUT_COVERAGE: ${{ inputs.coverage }}
         INPUT_CHECK: ${{ inputs.check }}
         INPUT_CHECK_KERNELS: ${{ inputs.check-kernels }}
         INPUT_CHECK_STATUS: ${{ inputs.check-status }}

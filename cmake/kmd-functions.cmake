@@ -2,7 +2,8 @@
 
 # Sets <result> to the command line that runs what follows it on the emulated machine.
 function(kmd_launcher result)
-  set(values PROFILE GPUS KERNELS ARITHMETIC CHECK_STATUS REPORT SHUFFLE WATCHDOG)
+  set(outputs REPORT COUNTERS TIMELINE COVERAGE)
+  set(values PROFILE GPUS KERNELS ARITHMETIC CLOCK CHECK_STATUS SHUFFLE WATCHDOG ${outputs})
   set(lists FAULTS CHECK CHECK_KERNELS SUPPRESSIONS)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "${values}" "${lists}")
   if("CHECK" IN_LIST arg_KEYWORDS_MISSING_VALUES)
@@ -29,9 +30,12 @@ function(kmd_launcher result)
     set(arg_PROFILE "${path}")
   endif()
 
-  if(DEFINED arg_REPORT)
-    get_filename_component(arg_REPORT "${arg_REPORT}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
-  endif()
+  foreach(keyword IN LISTS outputs)
+    if(DEFINED arg_${keyword})
+      get_filename_component(arg_${keyword} "${arg_${keyword}}" ABSOLUTE
+                             BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+    endif()
+  endforeach()
 
   set(launcher "${command}" run)
   foreach(keyword IN LISTS values ITEMS CHECK_KERNELS)

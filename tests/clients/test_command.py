@@ -59,10 +59,28 @@ def test_paths_still_work_after_the_command_changes_directory(tmp_path):
 def test_options_become_variables():
     assert variable("KMD_TRACE", "--trace") == "1"
     assert variable("KMD_KERNELS", "--kernels", "skip") == "skip"
+    assert variable("KMD_KERNELS", "--kernels", "sample") == "sample"
+    assert variable("KMD_CLOCK", "--clock", "model") == "model"
     assert variable("KMD_ARITHMETIC", "--arithmetic", "exact") == "exact"
     assert variable("KMD_FAULTS", "--fault", "vram:1G", "--fault=hang:3") == "vram:1G,hang:3"
     assert variable("KMD_CHECK", "--check") == "all"
     assert variable("KMD_CHECK", "--check=race", "--check=init") == "race,init"
+
+
+@pytest.mark.parametrize("name", ["counters", "timeline", "coverage"])
+def test_files_of_results_are_made_absolute(name, tmp_path):
+    setting = f"KMD_{name.upper()}"
+    assert variable(setting, f"--{name}", "a b", cwd=tmp_path, env={setting: "other"}) == f"{tmp_path}/a b"
+    assert variable(setting, cwd=tmp_path, env={setting: "c"}) == f"{tmp_path}/c"
+
+
+@pytest.mark.parametrize("name", ["counters", "timeline", "coverage"])
+def test_run_refuses_a_file_that_cannot_take_results(name, tmp_path):
+    assert f"--{name}: cannot write /missing/a" in refusal("run", f"--{name}=/missing/a", "true", status=125)
+    (tmp_path / "notes").write_text("mine\n")
+    setting = f"KMD_{name.upper()}"
+    assert f"{setting}: {tmp_path}/notes" in refusal("run", "true", env={setting: tmp_path / "notes"}, status=125)
+    assert (tmp_path / "notes").read_text() == "mine\n"
 
 
 @pytest.mark.parametrize("arguments, named", [
@@ -71,7 +89,8 @@ def test_options_become_variables():
     (["--profile="], "--profile"),
     (["--gpus"], "--gpus"),
     (["--gpus", "65"], "--gpus"),
-    (["--kernels", "fast"], "fast"),
+    (["--kernels", "fast"], '--kernels: expected run, skip or sample, found "fast"'),
+    (["--clock", "card"], "--clock: expected host or model"),
     (["--arithmetic", "precise"], "--arithmetic: expected fast or exact"),
     (["--fault", "explode"], "explode"),
     (["--trace=/missing/log"], "/missing/log"),
@@ -233,7 +252,9 @@ def test_the_manuals_have_every_subcommand_and_option():
 @pytest.mark.parametrize("line, expected", [
     ("do", ["doctor"]),
     ("run --ke", ["--kernels"]),
-    ("run --kernels s", ["skip"]),
+    ("run --kernels s", ["sample", "skip"]),
+    ("run --clock m", ["model"]),
+    ("run --cov", ["--coverage"]),
     ("run --arithmetic e", ["exact"]),
     ("run --profile mi21", ["mi210"]),
     ("run --profile = mi21", ["mi210"]),

@@ -110,7 +110,7 @@ def test_find_package(prefix, tmp_path):
         assert alone.returncode != 0 and "no GPU" in alone.stderr
 
 
-def test_the_launcher_takes_the_checks(prefix, tmp_path):
+def test_the_launcher_takes_the_options(prefix, tmp_path):
     (tmp_path / "known").touch()
     (tmp_path / "CMakeLists.txt").write_text("""
         cmake_minimum_required(VERSION 3.22)
@@ -118,14 +118,17 @@ def test_the_launcher_takes_the_checks(prefix, tmp_path):
         find_package(kmd REQUIRED)
         kmd_launcher(some CHECK race init CHECK_KERNELS a b CHECK_STATUS 0 SUPPRESSIONS known
                      REPORT out.sarif SHUFFLE 0 WATCHDOG 2.5)
-        kmd_launcher(every CHECK GPUS 2)
+        kmd_launcher(every CHECK GPUS 2 KERNELS sample CLOCK model COUNTERS counts.json TIMELINE trace.json
+                     COVERAGE lines.info)
         execute_process(COMMAND ${some} env OUTPUT_FILE some)
         execute_process(COMMAND ${every} env OUTPUT_FILE every)""")
     run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
     assert set((tmp_path / "some").read_text().splitlines()) >= {
         "KMD_CHECK=race,init", "KMD_CHECK_KERNELS=a,b", "KMD_CHECK_STATUS=0", "KMD_SHUFFLE=0", "KMD_WATCHDOG=2.5",
         f"KMD_SUPPRESSIONS={tmp_path}/known", f"KMD_REPORT={tmp_path}/build/out.sarif"}
-    assert "KMD_CHECK=all" in (tmp_path / "every").read_text().splitlines()
+    assert set((tmp_path / "every").read_text().splitlines()) >= {
+        "KMD_CHECK=all", "KMD_KERNELS=sample", "KMD_CLOCK=model", f"KMD_COUNTERS={tmp_path}/build/counts.json",
+        f"KMD_TIMELINE={tmp_path}/build/trace.json", f"KMD_COVERAGE={tmp_path}/build/lines.info"}
 
 
 def test_fetch_content(repository, tmp_path):
@@ -142,7 +145,7 @@ def test_the_actions_step(prefix, tmp_path):
 
     def run_step(status=0, **inputs):
         assert all(f"{name}: " in action for name in inputs)
-        return HOST.run("bash", "-c", script, preload=False, status=status, env={
+        return HOST.run("bash", "-c", script, preload=False, status=status, cwd=tmp_path, env={
             "GITHUB_ACTION_PATH": CHECKOUT, "RUNNER_TEMP": tmp_path, **files, **inputs})
 
     assert "mi210" in run_step(INPUT_PROFILE="mi21", status=1).stderr
@@ -150,15 +153,21 @@ def test_the_actions_step(prefix, tmp_path):
     assert "fast or exact" in run_step(INPUT_ARITHMETIC="precise", status=2).stderr
     assert "one line" in run_step(INPUT_CHECK_KERNELS="a\nX=1", status=2).stderr
     assert "KMD_CHECK" in run_step(INPUT_CHECK="races", status=125).stderr
+    assert "KMD_CLOCK" in run_step(INPUT_CLOCK="card", status=125).stderr
+    assert "KMD_COVERAGE" in run_step(INPUT_COVERAGE="missing/a", status=125).stderr
     assert not files["GITHUB_ENV"].exists()
 
     run_step(INPUT_PROFILE="mi210", INPUT_GPUS=2, INPUT_ARITHMETIC="exact", INPUT_PRELOAD="true",
-             INPUT_CHECK="race,init", INPUT_REPORT=tmp_path / "a b.sarif", INPUT_SHUFFLE=0, INPUT_WATCHDOG=60)
+             INPUT_CHECK="race,init", INPUT_REPORT=tmp_path / "a b.sarif", INPUT_SHUFFLE=0, INPUT_WATCHDOG=60,
+             INPUT_KERNELS="sample", INPUT_CLOCK="model", INPUT_COUNTERS="counts.json", INPUT_TIMELINE="trace.json",
+             INPUT_COVERAGE="lines.info")
     later = dict(line.split("=", 1) for line in files["GITHUB_ENV"].read_text().splitlines())
     assert run("ls", "/dev/dri", env=later).count("renderD") == 2
     assert later["KMD_ARITHMETIC"] == "exact"
     assert [later[f"KMD_{name}"] for name in ("CHECK", "REPORT", "SHUFFLE", "WATCHDOG")] == [
         "race,init", f"{tmp_path}/a b.sarif", "0", "60"]
+    assert [later[f"KMD_{name}"] for name in ("KERNELS", "CLOCK", "COUNTERS", "TIMELINE", "COVERAGE")] == [
+        "sample", "model", f"{tmp_path}/counts.json", f"{tmp_path}/trace.json", f"{tmp_path}/lines.info"]
     assert files["GITHUB_PATH"].read_text() == f"{tmp_path}/kmd/bin\n"
     assert f"library={tmp_path}/kmd/lib/libkmd.so\n" in files["GITHUB_OUTPUT"].read_text()
 

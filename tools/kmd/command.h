@@ -20,6 +20,10 @@ struct invocation {
     const char *trace; /* "" for stderr */
     const char *kernels;
     const char *arithmetic;
+    const char *clock;
+    const char *counters;
+    const char *timeline;
+    const char *coverage;
     const char *root;
     const char *runtime;
     const char *threshold;
@@ -63,6 +67,9 @@ bool store_check_option(struct invocation *invocation, int letter, const char *v
 /* Puts those options in the environment. Complains if one of them, or of their variables, is bad.
  */
 bool prepare_checking(const struct invocation *invocation);
+
+/* The same for --counters, --timeline and --coverage. */
+bool prepare_results(const struct invocation *invocation);
 
 /* Makes the programs that this process execs load the library. Complains if it cannot. */
 bool preload_library(void);

@@ -22,7 +22,9 @@ _kmd() {
     elif [[ $word == -* ]]; then
         words="--help $("$kmd" "$subcommand" --help 2>/dev/null | grep -o '^  --[a-z-]*')"
     elif [[ $previous == --kernels ]]; then
-        words="run skip"
+        words="run skip sample"
+    elif [[ $previous == --clock ]]; then
+        words="host model"
     elif [[ $previous == --arithmetic ]]; then
         words="fast exact"
     elif [[ $previous == --check && ${COMP_WORDS[COMP_CWORD - 1]} == = ]]; then

@@ -22,7 +22,7 @@ struct subcommand {
 };
 
 static const struct subcommand subcommands[] = {
-    {"run", command_run, "pgtkafcdCKXSOHW", 1, INT_MAX, " -- COMMAND [ARGUMENT...]",
+    {"run", command_run, "pgtkaLNTVfcdCKXSOHW", 1, INT_MAX, " -- COMMAND [ARGUMENT...]",
      "run a command on the emulated machine"},
     {"list", command_list, "j", 0, 0, "", "list the built-in profiles"},
     {"show", command_show, "gj", 0, 1, " [PROFILE]", "print a profile with every value filled in"},
@@ -42,8 +42,14 @@ static const struct {
     {{"profile", required_argument, NULL, 'p'}, " PROFILE", "a built-in name or a JSON file"},
     {{"gpus", required_argument, NULL, 'g'}, " N", "the number of cards"},
     {{"trace", optional_argument, NULL, 't'}, "[=FILE]", "log each ioctl and packet"},
-    {{"kernels", required_argument, NULL, 'k'}, " run|skip", "skip: complete kernels unexecuted"},
+    {{"kernels", required_argument, NULL, 'k'},
+     " run|skip|sample",
+     "the last two compute no results"},
     {{"arithmetic", required_argument, NULL, 'a'}, " fast|exact", "exact: the card's own bits"},
+    {{"clock", required_argument, NULL, 'L'}, " host|model", "model: estimate the card's times"},
+    {{"counters", required_argument, NULL, 'N'}, " FILE", "add each kernel's counts, as JSON"},
+    {{"timeline", required_argument, NULL, 'T'}, " FILE", "add dispatches and copies to a trace"},
+    {{"coverage", required_argument, NULL, 'V'}, " FILE", "add the lines that ran, as lcov"},
     {{"fault", required_argument, NULL, 'f'}, " SPEC", "cause a failure; may be repeated"},
     {{"check", optional_argument, NULL, 'C'}, "[=LIST]", "of memory,init,race,wait,barrier"},
     {{"check-kernels", required_argument, NULL, 'K'}, " LIST", "check only kernels so named"},
@@ -82,7 +88,7 @@ static void print_subcommand_help(const struct subcommand *subcommand)
     for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
         const struct option *option = &options[i].option;
         if (strchr(subcommand->options, option->val))
-            printf("  --%s%-*s%s\n", option->name, 23 - (int)strlen(option->name),
+            printf("  --%s%-*s%s\n", option->name, 25 - (int)strlen(option->name),
                    options[i].value_usage, options[i].summary);
     }
 }
@@ -114,6 +120,18 @@ static void store_option(struct invocation *invocation, int letter, const char *
         break;
     case 'a':
         invocation->arithmetic = value;
+        break;
+    case 'L':
+        invocation->clock = value;
+        break;
+    case 'N':
+        invocation->counters = value;
+        break;
+    case 'T':
+        invocation->timeline = value;
+        break;
+    case 'V':
+        invocation->coverage = value;
         break;
     case 'f':
         add_to_list(&invocation->faults, value);

@@ -62,16 +62,19 @@ static bool prepare_trace(const char *option)
     return true;
 }
 
-/* given is the option's value, or NULL. */
+/* given is the option's value, or NULL. third may be NULL too. */
 static bool prepare_choice(const char *option, const char *given, const char *variable,
-                           const char *usual, const char *other)
+                           const char *first, const char *second, const char *third)
 {
     if (given)
         setenv(variable, given, 1);
-    const char *choice = setting(variable);
-    return !choice || strcmp(choice, usual) == 0 || strcmp(choice, other) == 0 ||
-           complain("%s: expected %s or %s, found \"%s\"", given ? option : variable, usual, other,
-                    choice);
+    const char *choice = setting(variable), *name = given ? option : variable;
+    if (!choice || strcmp(choice, first) == 0 || strcmp(choice, second) == 0)
+        return true;
+    if (!third)
+        return complain("%s: expected %s or %s, found \"%s\"", name, first, second, choice);
+    return strcmp(choice, third) == 0 ||
+           complain("%s: expected %s, %s or %s, found \"%s\"", name, first, second, third, choice);
 }
 
 static bool prepare_faults(const char *option)
@@ -88,10 +91,12 @@ int command_run(const struct invocation *invocation)
 {
     bool is_ready =
         prepare_machine(invocation) &&
-        prepare_choice("--kernels", invocation->kernels, "KMD_KERNELS", "run", "skip") &&
-        prepare_choice("--arithmetic", invocation->arithmetic, "KMD_ARITHMETIC", "fast", "exact") &&
+        prepare_choice("--kernels", invocation->kernels, "KMD_KERNELS", "run", "skip", "sample") &&
+        prepare_choice("--arithmetic", invocation->arithmetic, "KMD_ARITHMETIC", "fast", "exact",
+                       NULL) &&
+        prepare_choice("--clock", invocation->clock, "KMD_CLOCK", "host", "model", NULL) &&
         prepare_faults(invocation->faults) && prepare_trace(invocation->trace) &&
-        prepare_checking(invocation) && preload_library();
+        prepare_checking(invocation) && prepare_results(invocation) && preload_library();
     if (!is_ready)
         return EXIT_NOT_STARTED;
 
