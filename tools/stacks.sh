@@ -32,7 +32,7 @@ declare -A extras=(
     [RCCL-4]="rocm7 librccl1-tests"
     [rocrtst]="rocm7 libhsa-runtime64-tests"
     # MIOpen compiles its dropout and attention kernels with those of rocRAND.
-    [headers]="rocm7 librocrand-dev librocprim-dev libmiopen-dev libggml-dev"
+    [headers]="rocm7 librocrand-dev librocprim-dev libmiopen-dev librocblas-dev libggml-dev"
     # Debian builds llama.cpp for sid's ROCm.
     [llama.cpp]="sid libggml-dev libggml0-backend-hip llama.cpp-tests linux-perf"
 )

@@ -11,9 +11,10 @@ from typing import IO
 
 from database import CARDS, KEY_SETS, comparable_problems, draw, installed
 from measurement import Failure, measure
-from report import judge
+from report import judge, judge_products
 from scores import Row
 from supervisor import Caps
+from tensile import measure_products
 
 
 def positive(text: str) -> int:
@@ -26,6 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/accuracy", description=__doc__)
     add = parser.add_argument
     add("--profile", action="append", choices=CARDS, help="a card; may be repeated (default: all)")
+    add("--gemm", action="store_true", help="compare rocBLAS's products with Tensile's measurements instead")
     add("--keys", choices=KEY_SETS, default="validation",
         help="by CRC-32 modulo 4: fit is 0, validation (the default) is 2, and odd is kept for outside checks")
     add("--seed", default="1", help="of the sample (default: %(default)s)")
@@ -68,11 +70,16 @@ def write_json(file: IO[str], outcomes: dict[str, list[Row | Failure]]) -> None:
 
 def main() -> int:
     options = parse_arguments()
-    outcomes = {}
+    outcomes: dict[str, list[Row | Failure]] = {}
     met = True
     for profile in options.profile or CARDS:
-        outcomes[profile] = run_card(profile, options)
-        met &= judge(outcomes[profile])
+        if options.gemm:
+            rows = measure_products(profile, options.seed, options.count, options.longest, options.timeout)
+            outcomes[profile] = [*rows]
+            met &= judge_products(profile, rows)
+        else:
+            outcomes[profile] = run_card(profile, options)
+            met &= judge(outcomes[profile])
     if options.json:
         write_json(options.json, outcomes)
     return 0 if met else 1

@@ -69,3 +69,12 @@ def judge(outcomes: Sequence[Row | Failure]) -> bool:
         met = False
     print(flush=True)
     return met
+
+
+def judge_products(profile: str, rows: Sequence[Row]) -> bool:
+    """A product has one kernel, so there is no order to judge."""
+    error = score(rows).median_error
+    print(f"## {profile}\n\nThe median error of {len(rows)} products is {error:.2f}x; the target is {MOST_ERROR}x.")
+    print_residuals(rows)
+    print(flush=True)
+    return error <= MOST_ERROR
