@@ -75,6 +75,10 @@ struct shader_launch {
     uint32_t scratch_waves;
     uint32_t private_size; /* the bytes of it that each lane asked for, if the packet says */
 
+    /* Where its AQL packet and its arguments lie, if it has a packet; for observers. */
+    uint64_t packet, arguments;
+    uint32_t preloaded_arguments; /* bytes, up to the last that is in user_data */
+
     /* The flat addresses of LDS and scratch, as the aperture registers show them. */
     uint64_t shared_aperture;
     uint64_t private_aperture;

@@ -15,8 +15,8 @@ from rocm_programs import build, timing_cases
 PROFILES = {"rx6800xt": HERE / "timing/steady-rx6800xt.json", "ramping": "rx6800xt"}
 each_card = pytest.mark.parametrize("card", ["mi210", "mi300x", "rx6800xt"])
 
-RUN_CASES = ("events", "copies", "shader_counters", "imbalance", "results", "waiting", "own_writes")
-SAMPLED_CASES = ("events", "speeds", "waiting", "own_writes")
+RUN_CASES = ("events", "copies", "shader_counters", "imbalance", "results", "waiting", "own_writes", "repeats")
+SAMPLED_CASES = ("events", "speeds", "waiting", "own_writes", "repeats")
 SAMPLE_LINE = ("libkmd: KMD_KERNELS=sample: the program's kernels are only timed, so their results "
                "are not computed\n")
 
@@ -93,6 +93,15 @@ def test_a_kernel_that_waits_for_the_clock_takes_that_long(card):
 @each_card
 def test_one_long_workgroup_sets_the_time(card):
     assert ran(card)["among_others"] == pytest.approx(ran(card)["alone"], rel=0.02)
+
+
+@each_card
+@pytest.mark.parametrize("mode", [ran, sampled])
+def test_a_repeated_launch_follows_its_data_and_its_arguments(card, mode):
+    # Each is unpacked from a set, as all four launches must take one time.
+    [scattered], [gathered], [wide], [narrow] = (
+        {mode(card)[f"{name}{launch}"] for launch in range(4)} for name in ("scattered", "gathered", "wide", "narrow"))
+    assert scattered > gathered and wide > narrow
 
 
 @each_card

@@ -243,7 +243,7 @@ def test_the_manuals_have_every_subcommand_and_option():
                     CHECKOUT / "tools/kmd/kmd.1", preload=False)
     assert page.stderr == ""
     subcommands = re.findall(r"^  (\w+)", kmd("--help").stdout, re.M)
-    assert len(subcommands) == 7
+    assert len(subcommands) == 8
     for name in subcommands:
         for word in [f"kmd {name}", *re.findall(r"^  (--\w+)", kmd(name, "--help").stdout, re.M)]:
             assert word in page.stdout and word in (CHECKOUT / "docs/command.md").read_text()

@@ -54,6 +54,8 @@ static bool set_user_data(struct queue *queue, const struct aql_packet *packet, 
         launch->entry += 256;
     uint64_t first =
         packet->kernarg_address + bits(kernel->kernarg_preload, 15, 7) * sizeof(uint32_t);
+    launch->preloaded_arguments =
+        (uint32_t)(first - packet->kernarg_address) + preloaded * sizeof(uint32_t);
     return queue_read(queue, first, &launch->user_data[used], preloaded * sizeof(uint32_t));
 }
 
@@ -81,6 +83,8 @@ bool aql_dispatch(struct queue *queue, const struct aql_packet *packet, uint64_t
         .pgm_rsrc3 = kernel.pgm_rsrc3,
         .wave32 = kernel.code_properties & KERNEL_WAVE32 && gfx_major(queue->vm->gpu) >= 10,
         .lds_size = dispatch->group_segment_size,
+        .packet = address,
+        .arguments = packet->kernarg_address,
         .private_size = dispatch->private_segment_size,
     };
     for (unsigned axis = 0; axis < 3; axis++) {

@@ -243,7 +243,9 @@ bool dispatch_run(struct queue *queue, struct shader_launch *launch, uint64_t ke
     bool skips = settings_apply && settings->kernels == KERNELS_SKIP;
     bool has_work = !skips && grid[0] && grid[1] && grid[2], is_timed = times_dispatches(settings);
     struct timed_dispatch timed = {.queue = queue, .launch = launch};
-    if (is_timed && !begin_timing(&timed, name_of(&run), owner_of(&run), has_work))
+    bool is_named = tells_kernels_apart(settings) || trace_enabled();
+    if (is_timed && !begin_timing(&timed, is_named ? name_of(&run) : "a kernel",
+                                  is_named ? owner_of(&run) : KERNEL_OF_PROGRAM, has_work))
         return false;
     if (skips)
         warn_of_skipping();

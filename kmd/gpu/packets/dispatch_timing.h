@@ -16,10 +16,15 @@ struct timed_dispatch {
     bool is_modelled;
 };
 
+/* The clock alone needs neither a kernel's name nor its owner, which take a search. */
+static inline bool tells_kernels_apart(const struct settings *settings)
+{
+    return settings->counters || settings->timeline || settings->kernels == KERNELS_SAMPLE;
+}
+
 static inline bool times_dispatches(const struct settings *settings)
 {
-    return settings->modelled_clock || settings->counters || settings->timeline ||
-           settings->kernels == KERNELS_SAMPLE;
+    return settings->modelled_clock || tells_kernels_apart(settings);
 }
 
 /* Before it runs or is skipped. False if the queue has failed. */

@@ -1,5 +1,6 @@
 #include "kmd/observe/counters/file.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 

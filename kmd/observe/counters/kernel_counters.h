@@ -1,7 +1,7 @@
 /* The counters of each kernel, summed over its launches. docs/counters.md defines them. */
 #pragma once
 
-#include "kmd/observe/timing/dispatch_timer.h"
+#include "kmd/observe/timing/measurement.h"
 
 /* What JSON readers keep exactly. Sums stop there. */
 #define MAX_COUNTER (((uint64_t)1 << 53) - 1)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kmd/observe/timing/dry_run.h"
-#include "kmd/observe/timing/estimate.h"
+#include "kmd/observe/timing/measurement.h"
 
 struct dispatch_timer;
 
@@ -19,19 +19,6 @@ enum shader_status dispatch_timer_sample(struct dispatch_timer *timer,
 /* If it is to run: lets its waves read the modelled clock, and has all that they do counted. */
 void dispatch_timer_attach(struct dispatch_timer *timer, struct shader_launch *launch,
                            bool sets_clock, bool counts);
-
-struct measurement {
-    struct counts counts;
-    bool is_exact; /* or else the counts are scaled up from the sample */
-    uint64_t workgroups;
-    unsigned waves_per_workgroup, vgprs, lds_bytes, scratch_bytes; /* the last for each lane */
-    struct occupancy occupancy;
-    uint64_t l2_bytes, memory_bytes;
-    double nanoseconds, nanoseconds_of[BOUNDS];
-
-    enum shader_status failure; /* of the sample */
-    bool is_endless;
-};
 
 /* result is that of the real run, or NULL if there was none. */
 struct measurement dispatch_timer_finish(struct dispatch_timer *timer,

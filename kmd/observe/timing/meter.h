@@ -8,6 +8,11 @@
 #include "kmd/shader/steps/address_tools.h"
 #include "kmd/shader/steps/observer.h"
 
+enum {
+    SCALAR_LINE_BYTES = 64,
+    MAX_ARGUMENT_BYTES = 4096,
+};
+
 struct meter {
     struct shader_observer base;
     struct hardware hardware;
@@ -26,6 +31,7 @@ struct meter_run {
     struct grid_footprint *footprint;
 
     atomic_bool reads_clock;
+    uint32_t argument_bytes; /* up to the last that a dry run has read */
 
     const struct hardware *hardware;
     struct address_tools tools;

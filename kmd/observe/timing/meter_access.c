@@ -3,7 +3,6 @@
 #include "kmd/observe/timing/meter_state.h"
 
 enum {
-    SCALAR_LINE_BYTES = 64,
     L2_REQUEST_BYTES = 64, /* what a compute unit sends or gets in a cycle */
     ATOMIC_CYCLES = 2,     /* of an L2 channel, for each update of one address */
 };
@@ -49,7 +48,7 @@ static struct moment use_lds(struct access_walk *walk, unsigned wave_lanes)
 }
 
 /* Other workgroups have mostly brought a scalar line in, so a new one costs at most an L2 hit. */
-static struct moment use_scalar_cache(struct access_walk *walk)
+static struct moment use_scalar_cache(struct access_walk *walk, uint64_t arguments)
 {
     struct wave_meter *meter = walk->meter;
     const struct piece *piece = walk->pieces.items;
@@ -57,6 +56,9 @@ static struct moment use_scalar_cache(struct access_walk *walk)
         meter->counts.of[COUNT_SCALAR_READ] += piece->size;
     if (!meter->clock)
         return (struct moment){0};
+    uint64_t end = piece->address + piece->size - arguments;
+    if (meter->run->watched_instructions && end <= MAX_ARGUMENT_BYTES)
+        meter->run->argument_bytes = (uint32_t)max_u64(meter->run->argument_bytes, end);
     bool is_new;
     struct line *line = touch_line(&meter->workgroup->lines, piece->address / SCALAR_LINE_BYTES,
                                    LINE_SCALAR, &is_new);
@@ -162,7 +164,8 @@ struct moment meter_access(struct wave_meter *meter, struct wave *wave, const st
     walk.op = op;
     find_pieces(&meter->run->tools, wave, op, &walk.pieces);
     if (op->kind == IR_SCALAR_ACCESS)
-        return walk.pieces.count ? use_scalar_cache(&walk) : (struct moment){0};
+        return walk.pieces.count ? use_scalar_cache(&walk, wave->launch->arguments)
+                                 : (struct moment){0};
     struct moment done = {0};
     FOR_EACH_LANE_IN (region, walk.pieces.regions)
         done = later_of(done, region == REGION_LDS ? use_lds(&walk, wave->lanes)

@@ -5,6 +5,7 @@
 /* A watched instruction costs some twenty compiled ones. These keep that a small part of a run. */
 enum {
     WORKGROUPS_PER_SAMPLE = 32,
+    ENOUGH_ALIKE = 4,                    /* workgroups, if they are all of one length */
     WATCHED_PER_WORKGROUP_OF_GRID = 512, /* instructions of a wave, as are the next two */
     LEAST_WATCHED = 1 << 11,
     MOST_WATCHED = 1 << 14,
@@ -99,6 +100,16 @@ static void set_lengths(struct sample *sample, const uint64_t lengths[])
     }
 }
 
+/* The first and the last workgroup may differ. */
+static bool are_alike(const struct sample *sample)
+{
+    for (unsigned i = 1; i < sample->count; i++)
+        if (!sample->workgroups[i].stands_alone &&
+            watched_length(&sample->workgroups[i]) != watched_length(sample->workgroups))
+            return false;
+    return true;
+}
+
 static void prepare_meter(struct sample *sample)
 {
     struct meter_run *run = &sample->meter_run;
@@ -111,6 +122,7 @@ static void prepare_meter(struct sample *sample)
                     WATCHED_PER_WORKGROUP_OF_GRID,
                 LEAST_WATCHED);
     run->reads_clock = false;
+    run->argument_bytes = (uint32_t)min_u64(sample->launch.preloaded_arguments, MAX_ARGUMENT_BYTES);
 }
 
 void sample_take(struct sample *sample, const struct shader_launch *launch)
@@ -120,6 +132,7 @@ void sample_take(struct sample *sample, const struct shader_launch *launch)
     sample->launch = *launch;
     sample->count = sample->footprint.count = 0;
     sample->dependence = DEPENDS_ON_NOTHING;
+    sample->length_limit = ENDLESS;
     measure_grid(&sample->grid, launch, hardware->isa, hardware->units * hardware->cus_per_unit,
                  &refusal);
     if ((sample->failure = refusal.status) != SHADER_DONE)
@@ -131,8 +144,8 @@ void sample_take(struct sample *sample, const struct shader_launch *launch)
     uint64_t watched = watch(sample, count == 3 ? 1 : spread_index(&sample->grid, 0), false);
     watched += watch(sample, 0, true);
     watched += watch(sample, count - 1, true);
-    for (unsigned n = 1;
-         n < min_u64(count / WORKGROUPS_PER_SAMPLE, MAX_SAMPLED - 2) && watched < ENOUGH_WATCHED;
+    for (unsigned n = 1; n < min_u64(count / WORKGROUPS_PER_SAMPLE, MAX_SAMPLED - 2) &&
+                         watched < ENOUGH_WATCHED && (n < ENOUGH_ALIKE || !are_alike(sample));
          n++)
         watched += watch(sample, spread_index(&sample->grid, n), false);
 
@@ -147,7 +160,7 @@ bool sample_find_lengths(struct sample *sample)
 {
     uint64_t lengths[ARRAY_SIZE(sample->workgroups)], first = 0, run = 0;
     struct shader_launch launch = sample->launch;
-    launch.instruction_limit = ENDLESS;
+    launch.instruction_limit = sample->length_limit;
     for (unsigned i = 0; i < sample->count; i++) {
         const struct sampled_workgroup *workgroup = &sample->workgroups[i];
         lengths[i] = is_cut_short(workgroup) ? first : watched_length(workgroup);
@@ -156,11 +169,11 @@ bool sample_find_lengths(struct sample *sample)
         struct dry_result result =
             dry_run(&sample->runner, &launch, &sample->grid, workgroup->index);
         note_result(sample, result);
-        run += lengths[i] = min_u64(result.instructions, ENDLESS);
+        run += lengths[i] = min_u64(result.instructions, sample->length_limit);
         first = first ? first : lengths[i];
     }
     set_lengths(sample, lengths);
-    return sample->longest < ENDLESS;
+    return sample->longest < sample->length_limit;
 }
 
 void sample_adopt_lengths(struct sample *sample, const struct shader_result *result)

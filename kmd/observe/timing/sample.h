@@ -1,6 +1,7 @@
 /*
  * A few workgroups of a launch, watched in dry runs: the middle one, the first, the last, and more
- * if the grid is large and they are short. Which they are depends on nothing but the launch.
+ * if the grid is large and they are short or differ. Which they are depends on nothing but the
+ * launch.
  */
 #pragma once
 
@@ -28,6 +29,8 @@ struct sample {
         struct meter_reading reading;
     } workgroups[MAX_SAMPLED + 1];
     struct grid_footprint footprint;
+
+    uint64_t length_limit; /* sample_take sets it, and its caller may lower it */
 
     /* Once the lengths are known. */
     double instructions; /* of the grid */

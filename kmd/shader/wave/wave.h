@@ -47,7 +47,7 @@ struct wave {
     bool is_polling;        /* its last slice ended where an earlier one did */
     unsigned accesses_left; /* in its turn, when waves are shuffled */
     struct wave *next_spare;
-    void *observer_state, *meter_state;
+    void *observer_state;
 
     /* What the thread that runs it lends it. */
     struct span_cache *spans;
@@ -64,6 +64,7 @@ struct wave {
     uint32_t vector[ROW_COUNT * MAX_LANES + 1];
     uint64_t fingerprints[2]; /* of its registers at the end of its last slices */
 
+    void *meter_state;
     uint64_t counted_pc;   /* for coverage: the last instruction that it counted, */
     unsigned counted_mask; /* and the scalar register that has the active lanes */
 };

@@ -5,6 +5,7 @@
 
 #include <hip/hip_ext.h>
 
+#include <string>
 #include <thread>
 
 inline hipStream_t new_stream()
@@ -132,6 +133,31 @@ __global__ void add_by_retrying(unsigned *sum)
 __global__ void add_once(unsigned *sums)
 {
     sums[thread_index()]++;
+}
+
+__global__ void gather_by_index(const unsigned *indices, const float *in, float *out,
+                                unsigned stride)
+{
+    out[thread_index()] = in[(indices ? indices[thread_index()] : thread_index() * stride) % 65536];
+}
+
+// A launch that is repeated may be remembered, but not if its data or its arguments have changed.
+NAMED_CASE(repeats)
+{
+    const Buffer<float> in(65536), out(1024);
+    const Buffer<unsigned> indices(1024);
+    const auto repeat = [&](const char *name, const unsigned *given, unsigned stride) {
+        for (int launch = 0; launch < 4; launch++)
+            measure((name + std::to_string(launch)).c_str(),
+                    [&] { gather_by_index<<<1, 1024>>>(given, in, out, stride); });
+    };
+    HIP(hipMemcpy(indices, noise_vector<unsigned>(1024).data(), indices.bytes(),
+                  hipMemcpyHostToDevice));
+    repeat("scattered", indices, 0);
+    HIP(hipMemset(indices, 0, indices.bytes()));
+    repeat("gathered", indices, 0);
+    repeat("wide", nullptr, 64);
+    repeat("narrow", nullptr, 1);
 }
 
 // A dry run must leave no trace.

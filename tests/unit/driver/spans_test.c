@@ -4,7 +4,7 @@
 
 #define SIZE (256 * MIB)
 
-static struct memory_span span_at(uint64_t address, enum memory_access access)
+static struct memory_span resolved_span(uint64_t address, enum memory_access access)
 {
     struct shader_memory *memory = &gpu_system_current()->kfd->gpus[0].drm->vm.memory;
     struct memory_span span;
@@ -16,7 +16,7 @@ static unsigned count_spans(uint64_t start, uint64_t size, enum memory_access ac
 {
     unsigned count = 0;
     for (uint64_t address = start; address < start + size; count++) {
-        struct memory_span span = span_at(address, access);
+        struct memory_span span = resolved_span(address, access);
         assert_true(address - span.start < span.size);
         address = span.start + span.size;
     }
@@ -25,7 +25,7 @@ static unsigned count_spans(uint64_t start, uint64_t size, enum memory_access ac
 
 static void assert_span(uint64_t address, enum memory_access access, uint64_t start, uint64_t size)
 {
-    struct memory_span span = span_at(address, access);
+    struct memory_span span = resolved_span(address, access);
     assert_int_equal(span.start, start);
     assert_int_equal(span.size, size);
 }
@@ -43,14 +43,14 @@ TEST(a_range_is_one_span_for_both_reading_and_writing)
 {
     uint64_t pages = begin_with_range();
     assert_span(pages + SIZE / 2, MEMORY_READ, pages, SIZE);
-    assert_true(span_at(pages, MEMORY_READ).access & MEMORY_WRITE);
+    assert_true(resolved_span(pages, MEMORY_READ).access & MEMORY_WRITE);
 }
 
 TEST(a_lookup_touches_no_page)
 {
     uint64_t pages = begin_with_range();
     unsigned char residency;
-    span_at(pages, MEMORY_WRITE);
+    resolved_span(pages, MEMORY_WRITE);
     assert_ok(mincore((void *)pages, PAGE, &residency));
     assert_false(residency & 1);
 }
