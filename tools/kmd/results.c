@@ -6,11 +6,6 @@
 #include "kmd/observe/coverage/lcov.h"
 #include "kmd/observe/timeline.h"
 
-static bool coverage_file_prepare(const char *path, struct refusal *refusal)
-{
-    return lcov_add(path, NULL, refusal);
-}
-
 bool prepare_results(const struct invocation *invocation)
 {
     const struct {
@@ -19,7 +14,7 @@ bool prepare_results(const struct invocation *invocation)
     } files[] = {
         {"--counters", invocation->counters, "KMD_COUNTERS", counters_file_prepare},
         {"--timeline", invocation->timeline, "KMD_TIMELINE", timeline_file_prepare},
-        {"--coverage", invocation->coverage, "KMD_COVERAGE", coverage_file_prepare},
+        {"--coverage", invocation->coverage, "KMD_COVERAGE", lcov_file_prepare},
     };
     for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
         const char *path = files[i].given ? files[i].given : setting(files[i].variable);

@@ -10,11 +10,11 @@
 #include "kmd/observe/coverage/objects.h"
 #include "kmd/observe/report/code_objects.h"
 #include "kmd/observe/report/process_end.h"
+#include "kmd/observe/report/shared_file.h"
 
 /* Writing before the end may take this long, and after that this share of the process's time. */
 #define EARLY_WRITING_TIME SECOND
 #define EARLY_WRITING_SHARE 20
-#define LOCK_SECONDS 60
 
 static struct {
     char *path; /* NULL with coverage off */
@@ -55,9 +55,7 @@ static void write_file(void)
 
 static void conclude(void)
 {
-    /* A signal handler may exit on a thread that has the lock. */
-    struct timespec deadline = {.tv_sec = time(NULL) + LOCK_SECONDS};
-    if (pthread_mutex_timedlock(&state.lock, &deadline) != 0) {
+    if (!lock_at_process_end(&state.lock)) {
         log_error("KMD_COVERAGE: the last counts could not be written, as the file was busy");
         return;
     }
@@ -91,17 +89,8 @@ bool coverage_start(const struct machine *machine)
     if (!path)
         return true;
     fork_add_reset(forget_parent);
-    struct refusal refusal;
-    if (!lcov_add(path, NULL, &refusal)) {
-        log_error("KMD_COVERAGE: %s", refusal.text);
+    if (!(state.path = claim_shared_file("KMD_COVERAGE", path, lcov_file_prepare)))
         return false;
-    }
-    /* The program may change directory later. */
-    state.path = realpath(path, NULL);
-    if (!state.path) {
-        log_error("KMD_COVERAGE: cannot find %s: %m", path);
-        return false;
-    }
     state.machine = machine;
     state.start_time = monotonic_now();
     state.observer.find_counter = find_counter;

@@ -18,3 +18,9 @@ void lcov_combine(lcov_records *records);
 
 /* Makes the file if there is none. additions may be NULL. */
 bool lcov_add(const char *path, const lcov_records *additions, struct refusal *refusal);
+
+/* Makes the file if there is none, and refuses one that holds something else. */
+static inline bool lcov_file_prepare(const char *path, struct refusal *refusal)
+{
+    return lcov_add(path, NULL, refusal);
+}

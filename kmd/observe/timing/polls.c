@@ -23,8 +23,10 @@ static void note_dependence(const struct wave *wave, enum dependence dependence)
     polls->dependence = (enum dependence)max_u64(polls->dependence, dependence);
 }
 
-/* What the first lane is about to read. False if that is not global memory. */
-static bool peek(struct wave *wave, const struct step *step, struct poll *poll)
+/* What the first lane is about to read; false if that is not global memory. Its large frame must
+ * not stay while the steps go on. */
+__attribute__((noinline)) static bool peek(struct wave *wave, const struct step *step,
+                                           struct poll *poll)
 {
     struct pieces pieces;
     struct address_tools tools = host_address_tools();
