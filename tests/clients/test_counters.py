@@ -96,10 +96,11 @@ def test_the_runtimes_kernels_are_left_out():
 
 
 def test_the_file_is_the_same_however_the_host_runs_it():
-    files = {written("KMD_COUNTERS", "mi210", "counted", "many_workgroups", **settings) for settings in (
-        {}, {"KMD_THREADS": 1, "KMD_VECTOR_WIDTH": "baseline"}, {"KMD_THREADS": 4, "KMD_CLOCK": "model"},
-        {"KMD_CHECK": "wait,barrier"})}
-    assert len(files) == 1
+    def file_with(**settings):
+        return written("KMD_COUNTERS", "mi210", "counted", "many_workgroups", **settings)
+
+    assert (file_with() == file_with(KMD_THREADS=1, KMD_VECTOR_WIDTH="baseline")
+            == file_with(KMD_THREADS=4, KMD_CLOCK="model") == file_with(KMD_CHECK="wait,barrier"))
 
 
 def test_a_sample_is_scaled_up_and_marked():

@@ -25,10 +25,11 @@ enum region {
 };
 
 static struct memory_span regions[REGION_COUNT] = {
-    [DATA] = {0, 2 * PAGE, NULL, MEMORY_READ | MEMORY_WRITE, true},
-    [READ_ONLY] = {2 * PAGE, PAGE, NULL, MEMORY_READ, false},
-    [CODE] = {16 * PAGE, PAGE, NULL, MEMORY_READ | MEMORY_EXECUTE, true},
-    [SCRATCH] = {32 * PAGE, SCRATCH_WAVES *PAGE, NULL, MEMORY_READ | MEMORY_WRITE, true},
+    [DATA] = {0, 2 * PAGE, NULL, MEMORY_READ | MEMORY_WRITE, .is_solid = true},
+    [READ_ONLY] = {2 * PAGE, PAGE, NULL, MEMORY_READ, .is_solid = false},
+    [CODE] = {16 * PAGE, PAGE, NULL, MEMORY_READ | MEMORY_EXECUTE, .is_solid = true},
+    [SCRATCH] = {32 * PAGE, SCRATCH_WAVES *PAGE, NULL, MEMORY_READ | MEMORY_WRITE,
+                 .is_solid = true},
 };
 
 static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_access access,

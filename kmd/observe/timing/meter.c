@@ -111,7 +111,8 @@ static struct step *time_operation(struct wave *wave, struct step *hook, struct 
         meter->is_at_barrier = true;
         break;
     case IR_READ_CLOCK:
-        meter->has_read_clock = meter->run->reads_clock = true;
+        meter->has_read_clock = true;
+        meter->run->reads_clock = true;
         break;
     case IR_SLEEP:
         /* A wave that sleeps until the clock has advanced need not nap on the host. */

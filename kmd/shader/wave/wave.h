@@ -24,7 +24,8 @@ struct next_wave {
     const struct next_wave *next; /* or NULL */
 };
 
-struct wave {
+struct wave { /* NOLINT(clang-analyzer-optin.performance.Padding): machine code wants scalar first
+               */
     uint32_t scalar[SCALAR_COUNT];
     int64_t fuel; /* instructions left in its time slice */
     uint8_t *lds;
@@ -46,8 +47,10 @@ struct wave {
     bool is_past_horizon;   /* see lockstep.h */
     bool is_polling;        /* its last slice ended where an earlier one did */
     unsigned accesses_left; /* in its turn, when waves are shuffled */
+    unsigned counted_mask;  /* for coverage: the scalar register that has the active lanes, */
+    uint64_t counted_pc;    /* and the last instruction that it counted */
     struct wave *next_spare;
-    void *observer_state;
+    void *observer_state, *meter_state;
 
     /* What the thread that runs it lends it. */
     struct span_cache *spans;
@@ -63,10 +66,6 @@ struct wave {
     /* Rows are as long as the wave is wide. The word after the last is for address_tools.h. */
     uint32_t vector[ROW_COUNT * MAX_LANES + 1];
     uint64_t fingerprints[2]; /* of its registers at the end of its last slices */
-
-    void *meter_state;
-    uint64_t counted_pc;   /* for coverage: the last instruction that it counted, */
-    unsigned counted_mask; /* and the scalar register that has the active lanes */
 };
 
 static inline bool wave_is_blocked(const struct wave *wave)

@@ -37,11 +37,12 @@ template <int STRIDE> __global__ void gather(const float *in, float *out)
     out[thread_index()] = in[thread_index() * STRIDE];
 }
 
+extern __shared__ float lds_words[];
+
 template <int STRIDE> __global__ void read_lds(float *out)
 {
-    extern __shared__ float words[];
     asm volatile("" : : : "memory");
-    out[thread_index()] = words[threadIdx.x * STRIDE];
+    out[thread_index()] = lds_words[threadIdx.x * STRIDE];
 }
 
 extern "C" __global__ void count_up(unsigned *bins)

@@ -10,9 +10,8 @@ __global__ void copy_vectors(const float4 *in, float4 *out)
 
 __global__ void sum_lds(float *out, int stride)
 {
-    extern __shared__ float words[];
     auto *word =
-        (volatile __attribute__((address_space(3))) float *)&words[threadIdx.x % 64 * stride];
+        (volatile __attribute__((address_space(3))) float *)&lds_words[threadIdx.x % 64 * stride];
     float sum = 0;
 #pragma unroll 16
     for (int round = 0; round < 1024; round++)
