@@ -11,8 +11,10 @@ from modelled import tune
 
 EXAMPLE = CHECKOUT / "examples/triton"
 SIZE = 2048
-# AMD's peak rates for FP16.
-TERAFLOPS = {"mi210": 181, "mi300x": 1307, "rx6800xt": 41.5}
+# Compute units, times the peak clock, times what a unit does in a cycle on FP16.
+TERAFLOPS = {"mi210": 181, "mi300x": 1307, "rx6800xt": 47.5}
+# A card that Triton keeps busy has no idle clock to rise from.
+PROFILES = {"rx6800xt": CHECKOUT / "tests/clients/timing/steady-rx6800xt.json"}
 
 
 @pytest.mark.parametrize("profile", TERAFLOPS)
@@ -21,7 +23,8 @@ def test_a_second_autotune_picks_the_same(tmp_path, profile):
 
     def autotune(name):
         # Triton's cache holds the kernels, but not their timings.
-        result = tune(f"Triton's {name} autotune", python, "-B", EXAMPLE / "tune_matmul.py", SIZE, profile=profile,
+        result = tune(f"Triton's {name} autotune", python, "-B", EXAMPLE / "tune_matmul.py", SIZE,
+                      profile=PROFILES.get(profile, profile),
                       env={"PYTHONPATH": EXAMPLE / "stand_in", "TRITON_CACHE_DIR": tmp_path})
         found = json.loads(result.stdout)
         print(f"\n  {found['pick']}: {found['milliseconds'][found['pick']]:.3f} ms", end="")
