@@ -16,9 +16,11 @@
 #include "kmd/observe/report/process_end.h"
 #include "kmd/observe/report/shared_file.h"
 
+/* The events come first, as some readers stop at a key that they do not know. */
 #define FILE_START                                                                                 \
-    "{\"otherData\":{\"writer\":\"libkmd\"},\"displayTimeUnit\":\"ns\",\"traceEvents\":["
-#define FILE_END "\n]}\n"
+    "{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"writer\",\"pid\":0,\"args\":{\"name\":"          \
+    "\"libkmd\"}}"
+#define FILE_END "\n],\"displayTimeUnit\":\"ns\"}\n"
 #define MAX_PROCESS_SIZE (256 * MIB)
 
 enum {
@@ -43,13 +45,12 @@ static bool merge(FILE *out, char *old, void *events)
         errno = EBADMSG;
         return false;
     }
-    bool has_events = size > strlen(FILE_START) + end_size;
     if (size)
         fwrite(old, 1, size - end_size, out);
     else
         fputs(FILE_START, out);
     if (events)
-        fputs((const char *)events + !has_events, out);
+        fputs(events, out);
     fputs(FILE_END, out);
     return true;
 }
