@@ -9,7 +9,7 @@ struct wave_meter {
     struct counts counts; /* of all the waves that have had its place */
     struct meter_run *run;
     struct workgroup_meter *workgroup;
-    struct wave_clock *clock; /* NULL unless the run keeps time, like the need for the rest */
+    struct wave_clock *clock; /* NULL, and the rest unused, unless the run keeps time */
 
     uint64_t next_pc;
     uint64_t instructions;
