@@ -239,6 +239,16 @@ def test_opencl(flags, tracefile):
     assert_genhtml_reads(tracefile)
 
 
+def test_two_checkouts_that_share_a_compile_cache(tmp_path):
+    for checkout in tmp_path / "one", tmp_path / "other":
+        checkout.mkdir()
+        source, tracefile = checkout / OPENCL.name, checkout / "device.info"
+        source.write_text(OPENCL.read_text())
+        ROCM7.run(opencl_program(), f'#line 1 "{source.name}"\n{source.read_text()}', "-O3", cwd=checkout, env={
+            "KMD_COVERAGE": tracefile, "AMD_OCL_BUILD_OPTIONS_APPEND": "-g", "AMD_COMGR_CACHE_DIR": tmp_path / "cache"})
+        assert set(read(tracefile)) == {source}
+
+
 def test_code_without_lines_is_announced(tracefile):
     result = ROCM7.run(opencl_program(), OPENCL.read_text(), "", env={"KMD_COVERAGE": tracefile})
     [message] = messages(result)

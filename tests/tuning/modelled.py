@@ -1,7 +1,8 @@
 """Runs a tuner under the modelled clock."""
 
 import time
-from typing import Mapping
+from pathlib import Path
+from typing import Mapping, Union
 
 from harness import ROCM7, Result
 
@@ -9,7 +10,7 @@ SETTINGS = {"KMD_CLOCK": "model", "KMD_KERNELS": "sample"}
 TIMEOUT = 900
 
 
-def tune(name: str, *command: object, profile: str, env: Mapping[str, object]) -> Result:
+def tune(name: str, *command: object, profile: Union[Path, str], env: Mapping[str, object]) -> Result:
     """Prints how long it took on the host's clock."""
     start = time.monotonic()
     result = ROCM7.run(*command, profile=profile, env={**SETTINGS, **env}, timeout=TIMEOUT)

@@ -3,6 +3,7 @@
 
 #include "kmd/base/util.h"
 #include "kmd/observe/counters/file.h"
+#include "kmd/observe/coverage/compile_cache.h"
 #include "kmd/observe/coverage/lcov.h"
 #include "kmd/observe/timeline.h"
 
@@ -25,5 +26,7 @@ bool prepare_results(const struct invocation *invocation)
         if (path)
             set_absolute_path(files[i].variable, path);
     }
+    if (setting("KMD_COVERAGE"))
+        turn_off_compile_cache();
     return true;
 }

@@ -6,6 +6,7 @@
 #include "kmd/base/environment.h"
 #include "kmd/base/fork.h"
 #include "kmd/base/log.h"
+#include "kmd/observe/coverage/compile_cache.h"
 #include "kmd/observe/coverage/hooks.h"
 #include "kmd/observe/coverage/objects.h"
 #include "kmd/observe/report/code_objects.h"
@@ -91,6 +92,7 @@ bool coverage_start(const struct machine *machine)
     fork_add_reset(forget_parent);
     if (!(state.path = claim_shared_file("KMD_COVERAGE", path, lcov_file_prepare)))
         return false;
+    turn_off_compile_cache();
     state.machine = machine;
     state.start_time = monotonic_now();
     state.observer.find_counter = find_counter;
