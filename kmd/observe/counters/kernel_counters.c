@@ -49,12 +49,17 @@ static size_t place_of(const struct kernel_list *list, const struct kernel_count
     return low;
 }
 
+static bool is_at(const struct kernel_list *list, size_t place,
+                  const struct kernel_counters *kernel)
+{
+    return place < list->count && compare_kernels(&list->items[place], kernel) == 0;
+}
+
 const struct kernel_counters *kernel_list_find(const struct kernel_list *list,
                                                const struct kernel_counters *kernel)
 {
     size_t place = place_of(list, kernel);
-    bool is_there = place < list->count && compare_kernels(&list->items[place], kernel) == 0;
-    return is_there ? &list->items[place] : NULL;
+    return is_at(list, place, kernel) ? &list->items[place] : NULL;
 }
 
 /* Ties go by the other resources, so that the order of launches makes no difference. */
@@ -73,7 +78,7 @@ static void free_texts(struct kernel_counters *kernel)
     free(kernel->name);
 }
 
-static bool insert(struct kernel_list *list, const struct kernel_counters *kernel)
+static bool insert(struct kernel_list *list, size_t place, const struct kernel_counters *kernel)
 {
     struct kernel_counters added = {strdup(kernel->symbol),
                                     strdup(kernel->target),
@@ -86,7 +91,6 @@ static bool insert(struct kernel_list *list, const struct kernel_counters *kerne
         free_texts(&added);
         return false;
     }
-    size_t place = place_of(list, kernel);
     memmove(&items[place + 1], &items[place], (list->count++ - place) * sizeof(*items));
     items[place] = added;
     return true;
@@ -94,9 +98,10 @@ static bool insert(struct kernel_list *list, const struct kernel_counters *kerne
 
 bool kernel_list_add(struct kernel_list *list, const struct kernel_counters *kernel)
 {
-    if (!kernel_list_find(list, kernel) && !insert(list, kernel))
+    size_t place = place_of(list, kernel);
+    if (!is_at(list, place, kernel) && !insert(list, place, kernel))
         return false;
-    struct kernel_counters *sum = &list->items[place_of(list, kernel)];
+    struct kernel_counters *sum = &list->items[place];
     bool takes_resources = is_more_limited(kernel, sum);
     for (unsigned i = 0; i < FIRST_RESOURCE_FIELD; i++)
         sum->of[i] = min_u64(sum->of[i] + kernel->of[i], MAX_COUNTER);

@@ -10,6 +10,7 @@
 #include "kmd/observe/coverage/array.h"
 #include "kmd/observe/coverage/dwarf/cursor.h"
 #include "kmd/observe/report/elf_file.h"
+#include "kmd/profile/target.h"
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define BUNDLE_ALIGNMENT 4096
@@ -27,10 +28,9 @@ static bool is_for_machine(struct byte_view id, const struct machine *machine)
     const char *colon = memchr(id.bytes, ':', id.size);
     size_t end = colon ? (size_t)(colon - id.bytes) : id.size;
     for (unsigned i = 0; i < machine->gpu_count; i++) {
-        uint32_t version = machine->gpus[i].gfx_target_version;
         char target[32];
-        size_t length = (size_t)snprintf(target, sizeof target, "-gfx%u%x%x", version / 10000,
-                                         version / 100 % 100, version % 100);
+        size_t length = (size_t)snprintf(target, sizeof target, "-%s",
+                                         target_name(machine->gpus[i].gfx_target_version).text);
         if (end >= length && memcmp(id.bytes + end - length, target, length) == 0)
             return true;
     }

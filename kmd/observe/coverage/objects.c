@@ -52,11 +52,6 @@ static bool is_runtimes(struct byte_view file)
     return memmem(names.bytes, names.size, RUNTIME_KERNEL, sizeof RUNTIME_KERNEL) != NULL;
 }
 
-static bool has_line_table(struct byte_view file)
-{
-    return elf_section_named(file, ".debug_line", &(Elf64_Shdr){0});
-}
-
 /* Returns whether it is the first time. */
 static bool note_file(struct byte_view file)
 {
@@ -101,7 +96,7 @@ static void read_loaded(struct object *object, struct byte_view file)
     if (is_runtimes(file))
         return;
     state.has_program = true;
-    if (!has_line_table(file) || !text.size)
+    if (!elf_has_line_table(file) || !text.size)
         return;
     note_file(file);
     object->text = malloc(text.size);
@@ -136,7 +131,7 @@ static void keep_until_filed(struct object *object)
 
 static void add_never_loaded(struct byte_view file)
 {
-    if (!has_line_table(file) || !note_file(file))
+    if (!elf_has_line_table(file) || !note_file(file))
         return;
     struct object *object = calloc(1, sizeof *object);
     if (!object) {

@@ -14,3 +14,8 @@ struct byte_view elf_contents(struct byte_view file, const Elf64_Shdr *section);
 
 /* From the string table with that index. NULL unless it ends within the file. */
 const char *elf_string(struct byte_view file, unsigned table, uint64_t offset);
+
+static inline bool elf_has_line_table(struct byte_view file)
+{
+    return elf_section_named(file, ".debug_line", &(Elf64_Shdr){0});
+}

@@ -61,7 +61,7 @@ static bool open_code_object(uint64_t address)
         forget_code_object();
         current.object = object;
         current.file.bytes = code_object_read(object, &current.file.size);
-        if (current.file.bytes && elf_section_named(current.file, ".debug_line", &(Elf64_Shdr){0}))
+        if (current.file.bytes && elf_has_line_table(current.file))
             current.lines = line_tables_open(current.file.bytes, current.file.size);
     }
     return current.file.bytes != NULL;

@@ -47,6 +47,12 @@ bool read_gpu_memory(struct shader_memory *memory, struct range addresses, void 
                                read_span(&span, addresses, bytes));
 }
 
+static struct range page_within(const struct memory_span *span, uint64_t address)
+{
+    return range_intersection((struct range){address & -(uint64_t)PAGE_BYTES, PAGE_BYTES},
+                              (struct range){span->start, span->size});
+}
+
 /* NULL if memory is short, or the program has taken the page away. */
 static struct shadow_page *copy_page(struct shadow_memory *shadow, const struct memory_span *span,
                                      uint64_t address)
@@ -59,9 +65,7 @@ static struct shadow_page *copy_page(struct shadow_memory *shadow, const struct 
         shadow->page_count++;
     }
     struct shadow_page *page = shadow->spare;
-    page->addresses =
-        range_intersection((struct range){address & -(uint64_t)PAGE_BYTES, PAGE_BYTES},
-                           (struct range){span->start, span->size});
+    page->addresses = page_within(span, address);
     if (!read_span(span, page->addresses, page->bytes) ||
         range_map_insert(&shadow->pages, &page->addresses))
         return NULL;
@@ -78,9 +82,7 @@ static bool overlap(struct range a, struct range b)
 static bool turn_to_filling(struct shadow_memory *shadow, struct memory_span *span,
                             uint64_t address)
 {
-    struct range page =
-        range_intersection((struct range){address & -(uint64_t)PAGE_BYTES, PAGE_BYTES},
-                           (struct range){span->start, span->size});
+    struct range page = page_within(span, address);
     *span = (struct memory_span){page.start,
                                  page.size,
                                  shadow->fillings[shadow->filling] +
