@@ -1,4 +1,4 @@
-# The functions that find_package(kmd) and FetchContent give a project. See docs/ci.md.
+# The functions that find_package(kmd) and FetchContent give a project. See docs/guides/ci.md.
 
 # Sets <result> to the command line that runs what follows it on the emulated machine.
 function(kmd_launcher result)

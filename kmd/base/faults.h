@@ -1,4 +1,4 @@
-/* Failures on demand: the KMD_FAULTS specification. docs/faults.md describes it. */
+/* Failures on demand: the KMD_FAULTS specification. docs/guides/faults.md describes it. */
 #pragma once
 
 #include <stdatomic.h>

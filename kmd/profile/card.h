@@ -1,4 +1,5 @@
-/* One card as a profile describes it. Each field is the key of that name in docs/profiles.md. */
+/* One card as a profile describes it. Each field is the key of that name in
+ * docs/reference/profiles.md. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* The timing model's parameters for each generation. docs/timing-model.md gives their sources. */
+/* The timing model's parameters for each generation. docs/reference/timing-model.md gives their
+ * sources. */
 #include "kmd/base/util.h"
 #include "kmd/profile/defaults.h"
 #include "kmd/profile/target.h"

@@ -175,7 +175,8 @@ struct shader_core_config {
     /* Waves and workgroups take turns at random, by each launch's seed, and start with garbage in
      * their registers, LDS and scratch. The pool must have one thread. */
     bool shuffles;
-    bool exact_arithmetic; /* the card's own sums and approximations: see docs/arithmetic.md */
+    bool exact_arithmetic; /* the card's own sums and approximations: see
+                              docs/reference/arithmetic.md */
 };
 
 /* NULL if the target is unknown or memory is short. */

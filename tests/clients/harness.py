@@ -1,4 +1,4 @@
-"""Runs real ROCm programs on emulated GPUs. See docs/testing.md."""
+"""Runs real ROCm programs on emulated GPUs. See docs/internals/testing.md."""
 
 import functools
 import json

@@ -125,7 +125,7 @@ def test_profiles_fit_the_schema(validator, tmp_path):
 def test_schema_reader_and_manual_agree(validator, tmp_path):
     keys = validator.schema["$defs"]["card"]["properties"]
     assert list(json.loads(kmd("show", "--json", "mi210"))["gpus"][0]) == list(keys)
-    manual = (CHECKOUT / "docs/profiles.md").read_text()
+    manual = (CHECKOUT / "docs/reference/profiles.md").read_text()
     assert [key for key in keys if f"`{key}`" not in manual] == []
 
     for example in re.findall(r"```json\n(.*?)```", manual, re.S):

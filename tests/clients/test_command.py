@@ -246,7 +246,7 @@ def test_the_manuals_have_every_subcommand_and_option():
     assert len(subcommands) == 8
     for name in subcommands:
         for word in [f"kmd {name}", *re.findall(r"^  (--\w+)", kmd(name, "--help").stdout, re.M)]:
-            assert word in page.stdout and word in (CHECKOUT / "docs/command.md").read_text()
+            assert word in page.stdout and word in (CHECKOUT / "docs/reference/command.md").read_text()
 
 
 @pytest.mark.parametrize("line, expected", [

@@ -1,4 +1,4 @@
-"""HIP programs under the restrictions of containers and old kernels. See docs/containers.md."""
+"""HIP programs under the restrictions of containers and old kernels. See docs/guides/containers.md."""
 
 import contextlib
 import errno

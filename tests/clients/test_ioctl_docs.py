@@ -1,4 +1,4 @@
-"""docs/ioctls.md says what the dispatch tables do."""
+"""docs/reference/ioctls.md says what the dispatch tables do."""
 
 import re
 
@@ -11,7 +11,7 @@ def test_each_ioctl_is_listed_with_its_status(device):
     table = (CHECKOUT / f"kmd/abi/{device}_ioctls.def").read_text()
     dispatched = [(name, "emulated" if kind == "IOCTL" else "absent")
                   for kind, name in re.findall(r"^[A-Z]+_(IOCTL|ABSENT)\((\w+),", table, re.M)]
-    page = (CHECKOUT / "docs/ioctls.md").read_text()
+    page = (CHECKOUT / "docs/reference/ioctls.md").read_text()
     listed = re.findall(rf"^\| {device} \| `(\w+)` \| (\w+) \|", page, re.M)
 
     assert len(dispatched) > 30

@@ -1,4 +1,4 @@
-"""Which of the driver's two ways each runtime takes to share memory, as docs/ioctls.md says."""
+"""Which of the driver's two ways each runtime takes to share memory, as docs/reference/ioctls.md says."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The recipe of docs/offline-compile.md, run as it is written."""
+"""The recipe of docs/guides/offline-compile.md, run as it is written."""
 
 import re
 import shlex
@@ -7,7 +7,7 @@ from contextlib import closing
 
 from harness import CHECKOUT, ROCM7, built
 
-PAGE = (CHECKOUT / "docs/offline-compile.md").read_text()
+PAGE = (CHECKOUT / "docs/guides/offline-compile.md").read_text()
 [PROFILE] = re.findall(r"```json\n(.*?)```", PAGE, re.S)
 [RECIPE] = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
 [CACHE] = re.findall(r"`(kernels/\S+)`", PAGE)

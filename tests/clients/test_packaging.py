@@ -196,7 +196,7 @@ def test_actionlint_accepts_the_action_and_every_workflow(repository):
     actionlint = shutil.which("actionlint", path=f"{stacks}/actionlint/bin:{os.environ['PATH']}")
     if not actionlint:
         missing("actionlint")
-    workflows = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/ci.md").read_text(), re.S)
+    workflows = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/guides/ci.md").read_text(), re.S)
     assert workflows
     path = repository / ".github/workflows/documented.yml"
     for workflow in workflows:

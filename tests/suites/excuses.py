@@ -1,4 +1,4 @@
-"""Cases that fail or are stopped for a known reason. docs/suites.md has the evidence for each."""
+"""Cases that fail or are stopped for a known reason. docs/reference/suites.md has the evidence for each."""
 
 import re
 from dataclasses import dataclass

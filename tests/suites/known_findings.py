@@ -1,4 +1,4 @@
-"""Findings of the kernel checks that have been judged. docs/library-findings.md explains each."""
+"""Findings of the kernel checks that have been judged. docs/reference/library-findings.md explains each."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Runs ROCm's own test suites on emulated GPUs, and prints the table of docs/suites.md."""
+"""Runs ROCm's own test suites on emulated GPUs, and prints the table of docs/reference/suites.md."""
 
 import argparse
 import os

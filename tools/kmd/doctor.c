@@ -80,7 +80,7 @@ static void examine_device(struct examination *examination)
 {
     struct trial_report report = trial_run();
     const char *advice =
-        "Remove that cause; containers.md in the manual says what a host must allow.";
+        "Remove that cause; guides/containers.md in the manual says what a host must allow.";
     bool has_sysfs = report.outcome != TRIAL_NO_SYSFS;
     print_finding(examination, "sysfs", has_sysfs ? KFD_TOPOLOGY " lists the GPU" : report.cause,
                   has_sysfs ? NULL : advice);

@@ -1,4 +1,4 @@
-/* kmd: the command line. docs/command.md and kmd.1 describe it. */
+/* kmd: the command line. docs/reference/command.md and kmd.1 describe it. */
 #include "tools/kmd/command.h"
 
 #include "kmd/base/util.h"

@@ -1,4 +1,4 @@
-/* The counters of each kernel, summed over its launches. docs/counters.md defines them. */
+/* The counters of each kernel, summed over its launches. docs/guides/counters.md defines them. */
 #pragma once
 
 #include "kmd/observe/timing/measurement.h"

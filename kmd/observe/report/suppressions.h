@@ -1,4 +1,5 @@
-/* Findings that the user has asked not to hear of. docs/checking.md gives the file's format. */
+/* Findings that the user has asked not to hear of. docs/guides/checking.md gives the file's format.
+ */
 #pragma once
 
 #include "kmd/observe/options.h"

@@ -1,4 +1,4 @@
-/* What waves have done. docs/counters.md defines those that users see. */
+/* What waves have done. docs/guides/counters.md defines those that users see. */
 #pragma once
 
 #include <stdint.h>

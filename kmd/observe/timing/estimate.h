@@ -1,4 +1,4 @@
-/* From a workload to a time. docs/timing-model.md explains it. */
+/* From a workload to a time. docs/reference/timing-model.md explains it. */
 #pragma once
 
 #include "kmd/observe/timing/cache_traffic.h"

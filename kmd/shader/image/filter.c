@@ -1,4 +1,5 @@
-/* The precisions for GFX11 and later were measured on gfx1100 and gfx1201: see docs/images.md. */
+/* The precisions for GFX11 and later were measured on gfx1100 and gfx1201: see
+ * docs/reference/images.md. */
 #include "kmd/shader/image/filter.h"
 
 #include "kmd/shader/image/fractions.h"

@@ -1,4 +1,4 @@
-/* How a card adds products to an accumulator. docs/arithmetic.md spells each rule out. */
+/* How a card adds products to an accumulator. docs/reference/arithmetic.md spells each rule out. */
 #pragma once
 
 #include "kmd/shader/isa/matrix_shape.h"

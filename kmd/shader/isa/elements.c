@@ -1,4 +1,5 @@
-/* The rules for GFX11 and later were measured on gfx1100 and gfx1201: see docs/images.md. */
+/* The rules for GFX11 and later were measured on gfx1100 and gfx1201: see docs/reference/images.md.
+ */
 #include "kmd/shader/isa/elements.h"
 
 #include "kmd/shader/isa/number_formats.h"

@@ -1,4 +1,4 @@
-"""How each card sums products, in exact integers. docs/arithmetic.md names the sources.
+"""How each card sums products, in exact integers. docs/reference/arithmetic.md names the sources.
 
 A finite number is a whole multiple of 2**-SCALE, held as that multiple.
 """

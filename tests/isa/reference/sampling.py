@@ -1,4 +1,4 @@
-"""Which texels a sample takes, and what it makes of them. docs/images.md gives the rules."""
+"""Which texels a sample takes, and what it makes of them. docs/reference/images.md gives the rules."""
 
 import itertools
 import math
