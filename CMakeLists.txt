@@ -20,6 +20,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra $<$<BOOL:${KMD_WERROR}>:-Werror>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # Results must have the same bits as on x86-64, and one binary must load with pages of up to 64 KiB.
+  add_compile_options(-fsigned-char -ffp-contract=off)
+  add_link_options(LINKER:-z,max-page-size=65536)
+endif()
 if(KMD_SANITIZE)
   add_compile_options(-fsanitize=${KMD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${KMD_SANITIZE})

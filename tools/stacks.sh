@@ -48,6 +48,17 @@ sid_packages=(
     "${debian_clients[@]}" "clang-tidy-$sid_llvm" libmiopen1-tests librocrand1-tests librocblas4-tests
 )
 
+# arm64: the same ROCm for arm64, which tools/arm64 runs under QEMU, and what its tests call.
+arm64_packages=(rocminfo libamdhip64-7 libhiprtc7 libcjson1 libcmocka0 libssl3t64 bash dash coreutils grep libc-bin mount)
+
+# What arm64 programs are cross-compiled against. The cross linker of a stable release cannot read
+# sid's libraries, and what is built for an older glibc runs on a newer one.
+arm64_sysroot_release=bookworm
+arm64_sysroot_packages=(
+    libc6-dev libstdc++-12-dev libdrm-dev libcjson-dev libelf-dev libssl-dev libzstd-dev zlib1g-dev
+    libcmocka-dev libhsa-runtime-dev
+)
+
 conda_packages=(rocr-runtime=6.3.3 hip-runtime-amd=6.3.3)
 
 # For examples/triton. conda-forge names its builds after CUDA, but they have the AMD back end too.
