@@ -20,7 +20,7 @@ jobs:
       - name: Try the packages
         run: |
           cmake -B build && cmake --build build --target samples
-          tests/clients/run test_release.py -k "not newest"
+          tests/run packaging/test_release.py -k "not newest"
       - uses: actions/upload-artifact@v4
         with:
           name: packages

@@ -7,7 +7,7 @@ from typing import IO, Iterator, Sequence
 
 from convolution import parse_key
 from database import CARDS, Problem, Timing, installed
-from harness import CHECKOUT, ROCM7
+from harness import ROCM7
 from rocm_programs import build
 from scores import Row
 from supervisor import Caps, Stopped, Supervised
@@ -100,8 +100,7 @@ def measure(profile: str, problems: Sequence[Problem], cache: Path, caps: Caps,
             log: IO[str]) -> Iterator[Row | Failure]:
     """One outcome for each solver of each problem."""
     runner = build("accuracy", RUNNER,
-                   ["clang++", "-std=c++20", "-O1", str(RUNNER / "main.cpp"), "-lMIOpen", "-lamdhip64"],
-                   includes=[CHECKOUT / "tests/clients/check.h"])
+                   ["clang++", "-std=c++20", "-O1", str(RUNNER / "main.cpp"), "-lMIOpen", "-lamdhip64"])
     cases = []
     for problem in problems:
         try:

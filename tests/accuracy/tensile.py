@@ -13,7 +13,7 @@ from typing import Any, Iterator
 
 import msgpack  # type: ignore[import]
 
-from harness import CHECKOUT, ROCM7
+from harness import ROCM7
 from rocm_programs import build
 from scores import Row
 
@@ -76,8 +76,7 @@ def measure_products(profile: str, seed: str, count: int, longest: float, timeou
     quick = [product for product in measured_products(CARDS[profile]) if product.milliseconds <= longest]
     products = random.Random(seed).sample(quick, len(quick))[:count]
     runner = build("accuracy-gemm", RUNNER,
-                   ["clang++", "-std=c++20", str(RUNNER / "main.cpp"), "-lrocblas", "-lamdhip64"],
-                   includes=[CHECKOUT / "tests/clients/check.h"])
+                   ["clang++", "-std=c++20", str(RUNNER / "main.cpp"), "-lrocblas", "-lamdhip64"])
     with tempfile.TemporaryDirectory(prefix="kmd-accuracy-") as name:
         requests, steady = Path(name, "requests"), Path(name, "steady.json")
         requests.write_text("".join(product.request + "\n" for product in products))

@@ -4,7 +4,7 @@
  * Runs a command with its output in a file, and prints "time WALL CPU PEAK_KIB STATUS". A larger
  * parent, such as Python, would pass its own peak memory on to the command.
  */
-#include "tests/clients/check.h"
+#include "tests/harness/check.h"
 
 #include <fcntl.h>
 #include <spawn.h>

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
-from harness import HERE
+from harness import CLIENTS
 from rocm_programs import build
 
 VRAM_BYTES = 256 << 20
 
 
 def saxpy_program() -> Path:
-    source = HERE / "hip_saxpy"
+    source = CLIENTS / "hip_saxpy"
     return build("saxpy", source, ["hipcc", "-std=c++20", str(source / "main.hip"), "--offload-arch=gfx942"])
 
 

@@ -5,13 +5,12 @@ import errno
 import os
 import re
 import signal
-import zlib
 from pathlib import Path
 
 import pytest
 
 from driver_programs import hip_driver, our_lines
-from harness import HERE, ROCM7, program
+from harness import CLIENTS, ROCM7, program
 from rocm_programs import build
 
 MIB = 1 << 20
@@ -19,10 +18,9 @@ CGROUPS = Path("/sys/fs/cgroup")
 
 
 def hip_containers():
-    shared_header = zlib.crc32((HERE / "hip/cases.hpp").read_bytes())
-    return build("hip-containers", HERE / "hip_containers",
-                 ["hipcc", "-std=c++20", "-O1", str(HERE / "hip_containers/main.hip"),
-                  "--offload-arch=gfx942", f"-DREBUILD_WITH={shared_header}"])
+    return build("hip-containers", CLIENTS / "hip_containers",
+                 ["hipcc", "-std=c++20", "-O1", str(CLIENTS / "hip_containers/main.hip"),
+                  "--offload-arch=gfx942"])
 
 
 def run(restriction, *case, profile="mi300x", **options):

@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
-from harness import HERE, HOST, built, compile_c, program
+from harness import CLIENTS, HOST, built, compile_c, program
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_pythons_faulthandler(when):
     program("hsa/run_kernel")  # built only where the runtime is installed
-    result = HOST.run("prlimit", "--core=0", sys.executable, HERE / "python/crash_with_queue.py", when,
+    result = HOST.run("prlimit", "--core=0", sys.executable, CLIENTS / "python/crash_with_queue.py", when,
                       profile="mi210", status=-signal.SIGSEGV)
     assert result.stderr.count("Fatal Python error: Segmentation fault") == 1
     assert "string_at" in result.stderr

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import pytest
 
+from case_programs import hip_cases
 from harness import HOST, ROCM7, built, capture, program
-from rocm_programs import hip_cases
-from test_rocminfo import field, gpu_agents
+from rocminfo import field, gpu_agents
 
 MIB = 1 << 20
 MACHINES = {"8-gpus": ["mi300x"] * 8,

@@ -5,9 +5,9 @@ The other reports are tested beside their subjects, under these names:
 8037, 7649              tests/preload: an_early_mmap_goes_to_the_kernel,
                         a_kfd_request_on_another_file_goes_to_the_kernel
 8642, 9003, 9601, 10835 tests/unit/driver, where each is marked "Field report"
-8236                    test_command.py: test_preloads_are_kept_in_a_working_order
+8236                    tests/command: test_preloads_are_kept_in_a_working_order
 8672                    test_files.py: test_a_killed_process_leaves_no_tree_of_its_own
-TheRock 7965            test_packaging.py: test_the_tarball_serves_an_unprivileged_user_in_a_minimal_root
+TheRock 7965            tests/packaging: test_the_tarball_serves_an_unprivileged_user_in_a_minimal_root
 legacy-rocm-build 6340  test_discovery.py: test_hip and test_amd_smi
 """
 

@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
+from case_programs import hip_cases
 from harness import CONDA, ROCM7, TARGETS, capture, program, sample
-from rocm_programs import hip_cases
 from topology import export, kmd
 
 CDNA = ["mi300x", "mi210"]

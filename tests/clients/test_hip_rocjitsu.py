@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from case_programs import hip_cases
 from harness import ROCM7, built
-from rocm_programs import hip_cases
 
 # The target, its gfx_target_version, and the CU count.
 GPUS = [("gfx942", 90402, 304), ("gfx942", 90402, 228), ("gfx950", 90500, 256),

@@ -1,8 +1,8 @@
 """HIP's textures and surfaces and OpenCL's images agree with the host."""
 
 import pytest
-from harness import HERE, ROCM7, TARGETS
-from rocm_programs import hip_images, opencl_images
+from case_programs import hip_images, opencl_images
+from harness import CLIENTS, ROCM7, TARGETS
 
 CARDS = [name for name in TARGETS if name != "mi300x"]  # which has no image instructions
 # The quick run gives each card one of the two interfaces.
@@ -22,7 +22,7 @@ def test_hip(card):
 
 @pytest.mark.parametrize("card", cards(QUICK_WITH_OPENCL))
 def test_opencl(card):
-    result = ROCM7.run(opencl_images(), HERE / "images/kernels.cl", profile=card)
+    result = ROCM7.run(opencl_images(), CLIENTS / "images/kernels.cl", profile=card)
     formats = [int(line.split()[1]) for line in result.stdout.splitlines()[1:]]
     # OpenCL 2.0 requires 36 formats of each type.
     assert len(formats) == 7 and min(formats) >= 36

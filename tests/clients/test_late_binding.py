@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from harness import HERE, HOST, LIBRARY, ROCM7, built, compile_c
+from harness import CLIENTS, HOST, LIBRARY, ROCM7, built, compile_c
 from rocm_programs import build
 
-BY_HANDLE = HERE / "python/kfd_by_handle.py"
+BY_HANDLE = CLIENTS / "python/kfd_by_handle.py"
 
 
 @pytest.mark.parametrize("handle", ["libc.so.6", "libm.so.6"])
@@ -36,8 +36,8 @@ def test_libcs_handle_gives_every_wrapper():
 
 @pytest.mark.parametrize("binding", [os.RTLD_LAZY, os.RTLD_NOW], ids=["lazy", "now"])
 def test_hip_loaded_with_deep_binding(binding, tmp_path):
-    plugin = build("hip-plugin", HERE / "hip_plugin", [
-        "hipcc", "-shared", "-fPIC", "--offload-arch=gfx942", str(HERE / "hip_plugin/squares.hip")])
+    plugin = build("hip-plugin", CLIENTS / "hip_plugin", [
+        "hipcc", "-shared", "-fPIC", "--offload-arch=gfx942", str(CLIENTS / "hip_plugin/squares.hip")])
     # Not from Python: its executable holds `environ`, and a deeply bound HIP crashes on libc's.
     host = compile_c("""
         #include <dlfcn.h>

@@ -1,19 +1,17 @@
 """HIP programs that change memory, or stop work, while a kernel runs."""
 
-import zlib
 
 import pytest
 
 from driver_programs import our_lines
-from harness import HERE, ROCM7
+from harness import CLIENTS, ROCM7
 from rocm_programs import build
 
 
 def run(*case, profile="mi300x", **env):
-    shared_header = zlib.crc32((HERE / "hip/cases.hpp").read_bytes())
-    program = build("hip-memory", HERE / "hip_memory",
-                    ["hipcc", "-std=c++20", "-O1", str(HERE / "hip_memory/main.hip"),
-                     "--offload-arch=gfx942,gfx1100", f"-DREBUILD_WITH={shared_header}"])
+    program = build("hip-memory", CLIENTS / "hip_memory",
+                    ["hipcc", "-std=c++20", "-O1", str(CLIENTS / "hip_memory/main.hip"),
+                     "--offload-arch=gfx942,gfx1100"])
     return ROCM7.run(program, *case, profile=profile, env=env, timeout=60)
 
 

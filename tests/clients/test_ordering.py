@@ -4,7 +4,7 @@ from typing import Any
 
 import pytest
 
-from harness import HERE, ROCM7, TARGETS, Result
+from harness import CLIENTS, ROCM7, TARGETS, Result
 from rocm_programs import build
 
 # One for each way to wait for stores: vmcnt, vscnt and storecnt.
@@ -15,9 +15,9 @@ pytestmark = pytest.mark.parametrize(
 
 
 def run(gpu: str, case: str, **options: Any) -> Result:
-    program = build(f"ordering-{gpu}", HERE / "hip_ordering",
-                    ["hipcc", "-std=c++20", "-O3", str(HERE / "hip_ordering/main.hip"),
-                     f"--offload-arch={TARGETS[gpu]}"], includes=[HERE / "hip/cases.hpp"])
+    program = build(f"ordering-{gpu}", CLIENTS / "hip_ordering",
+                    ["hipcc", "-std=c++20", "-O3", str(CLIENTS / "hip_ordering/main.hip"),
+                     f"--offload-arch={TARGETS[gpu]}"])
     return ROCM7.run(program, case, profile=gpu, **options)
 
 

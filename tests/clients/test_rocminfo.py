@@ -3,20 +3,7 @@
 import re
 
 from harness import ROCM7, capture
-
-FIELDS = ["Name", "Chip ID", "Compute Unit", "SIMDs per CU", "Shader Engines",
-          "Shader Arrs. per Eng.", "Wavefront Size", "Max Waves Per CU", "Max Work-item Per CU"]
-
-
-def gpu_agents(output):
-    return [agent for agent in re.split(r"^Agent \d+", output, flags=re.M)[1:]
-            if re.search(r"Device Type: +GPU", agent)]
-
-
-def field(agent, name):
-    values = re.findall(rf"^ +{re.escape(name)}: *(.*?) *$", agent, re.M)
-    assert values, f"no {name} in {agent}"
-    return values[0]
+from rocminfo import FIELDS, field, gpu_agents
 
 
 def test_agrees_with_the_capture(stack, profile):

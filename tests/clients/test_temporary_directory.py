@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from case_programs import opencl_cases
 from driver_programs import our_lines
-from harness import HERE, HOST, ROCM7, built, sample
-from rocm_programs import opencl_cases
+from harness import CLIENTS, HOST, ROCM7, built, sample
 from saxpy import check_result, running_saxpy, saxpy_program
 
 ENTER_SYSFS = "cd /sys/module/amdgpu && cat initstate ../amdgpu/initstate && env pwd -P"
@@ -66,7 +66,7 @@ def test_hip_is_given_a_directory_to_compile_in(env, refused):
 
 
 def test_opencl_is_given_a_directory_to_compile_in():
-    result = ROCM7.run(opencl_cases(), HERE / "opencl/kernels.cl", env={"TMPDIR": "/usr"})
+    result = ROCM7.run(opencl_cases(), CLIENTS / "opencl/kernels.cl", env={"TMPDIR": "/usr"})
     assert "hello from 70" in result.stdout
 
 

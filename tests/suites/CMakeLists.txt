@@ -4,7 +4,3 @@ foreach(suite miopen_gtest MIOpenDriver)
   set_tests_properties(suites.${suite} PROPERTIES LABELS suites TIMEOUT 1200 SKIP_RETURN_CODE 77 COST 20
     ENVIRONMENT KMD_BUILD_DIR=${PROJECT_BINARY_DIR})
 endforeach()
-
-add_test(NAME suites.runner
-  COMMAND ${PROJECT_SOURCE_DIR}/tests/clients/run ${CMAKE_CURRENT_SOURCE_DIR}/test_runner.py)
-set_tests_properties(suites.runner PROPERTIES LABELS suites SKIP_RETURN_CODE 77)

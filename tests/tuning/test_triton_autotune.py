@@ -14,7 +14,7 @@ SIZE = 2048
 # Compute units, times the peak clock, times what a unit does in a cycle on FP16.
 TERAFLOPS = {"mi210": 181, "mi300x": 1307, "rx6800xt": 47.5}
 # A card that Triton keeps busy has no idle clock to rise from.
-PROFILES = {"rx6800xt": CHECKOUT / "tests/clients/timing/steady-rx6800xt.json"}
+PROFILES = {"rx6800xt": CHECKOUT / "tests/timing/steady-rx6800xt.json"}
 
 
 @pytest.mark.parametrize("profile", TERAFLOPS)

@@ -1,5 +1,5 @@
 // Times one of rocBLAS's products for each line of a file that tensile.py writes.
-#include "../../clients/check.h"
+#include "../../harness/check.h"
 
 #define __HIP_PLATFORM_AMD__ // as hipcc would
 #include <hip/hip_runtime_api.h>

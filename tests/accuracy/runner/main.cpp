@@ -2,7 +2,7 @@
 //
 // MIOpen's Find records the kernel time of a solver's invoker with profiling on. Immediate mode
 // calls the same invoker, with the same tuned parameters, and only once.
-#include "../../clients/check.h"
+#include "../../harness/check.h"
 
 #define __HIP_PLATFORM_AMD__ // as hipcc would
 #include <hip/hip_runtime_api.h>

@@ -1,5 +1,5 @@
 // Runs ggml's operations on its CPU back end and on its HIP back end, and compares the results.
-#include "../../clients/check.h"
+#include "../../harness/check.h"
 #include "../compare.hpp"
 #include "../timing.hpp"
 

@@ -2,7 +2,7 @@
 // allocations out of large ones, and its own costs would hide the driver's.
 #pragma once
 
-#include "../../clients/check.h"
+#include "../../harness/check.h"
 
 #include <fcntl.h>
 #include <linux/kfd_ioctl.h>

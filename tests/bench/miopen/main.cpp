@@ -1,5 +1,5 @@
 // A 3x3 convolution of ResNet-50's first stage: by MIOpen's fastest solver, and by loops in C++.
-#include "../../clients/check.h"
+#include "../../harness/check.h"
 #include "../compare.hpp"
 #include "../parallel.hpp"
 #include "../timing.hpp"

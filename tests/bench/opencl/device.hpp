@@ -2,7 +2,7 @@
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 200
-#include "../../clients/check.h"
+#include "../../harness/check.h"
 
 #include <CL/cl.h>
 

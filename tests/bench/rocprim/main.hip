@@ -1,5 +1,5 @@
 // rocPRIM's radix sort and inclusive scan, beside the same algorithms in C++.
-#include "../../clients/check.h"
+#include "../../harness/check.h"
 #include "../parallel.hpp"
 #include "../timing.hpp"
 

@@ -1,7 +1,7 @@
 // Arithmetic as the compiler and the device library spell it, against the host's.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 #include <hip/hip_bf16.h>
 #include <hip/hip_fp16.h>

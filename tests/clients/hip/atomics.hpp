@@ -1,7 +1,7 @@
 // Atomics, with all blocks or all of a block's waves contending.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 // Lets 1,500 threads apply `update` to one value in global memory, and 500 to one in LDS.
 // Returns the two results.

@@ -1,7 +1,7 @@
 // Copies, fills and the kinds of memory.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 // The runtime picks the CPU, a kernel or SDMA by size, alignment and direction.
 CASE(copies_of_any_size_and_alignment)

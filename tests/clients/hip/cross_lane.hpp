@@ -1,7 +1,7 @@
 // Operations between the lanes of a wave.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 // The size that this program was compiled for, which need not be the card's usual one.
 static unsigned wave_size()

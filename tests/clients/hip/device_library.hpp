@@ -1,7 +1,7 @@
 // What a kernel asks of the host while it runs.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 NAMED_CASE(device_printf)
 {

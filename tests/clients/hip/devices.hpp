@@ -1,7 +1,7 @@
 // Machines with several GPUs.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 #include <latch>
 #include <thread>

@@ -1,7 +1,7 @@
 // Kernels that go wrong. Each case prints the error that the wait for its kernel returns.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 #include <cassert>
 

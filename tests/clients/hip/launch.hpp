@@ -1,7 +1,7 @@
 // Grids, kernel arguments, LDS and barriers.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 #include <hip/hip_cooperative_groups.h>
 

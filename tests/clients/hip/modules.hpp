@@ -1,7 +1,7 @@
 // Code that is compiled or loaded while the program runs.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 #include <hip/hip_ext.h>
 #include <hip/hiprtc.h>

@@ -1,7 +1,7 @@
 // Scratch memory, calls and stacks.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 template <unsigned size> __host__ __device__ unsigned walk_private_array(unsigned seed)
 {

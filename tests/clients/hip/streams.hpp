@@ -1,7 +1,7 @@
 // Streams, events and graphs.
 #pragma once
 
-#include "cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 __global__ void wait_for_host(unsigned *flag)
 {

@@ -1,5 +1,5 @@
 // HIP cases for restricted containers: `NAME [NUMBER]`. Each checks its own results.
-#include "../hip/cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 #include <chrono>
 #include <fcntl.h>

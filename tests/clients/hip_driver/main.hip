@@ -1,5 +1,5 @@
 // HIP cases that lean on the driver more than on kernels: `NAME [ARGUMENT]`.
-#include "../hip/cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 #include <bit>
 #include <chrono>

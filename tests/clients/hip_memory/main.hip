@@ -1,5 +1,5 @@
 // HIP cases that change memory, or stop work, while a kernel runs: `NAME [ARGUMENT]`.
-#include "../hip/cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 #include <atomic>
 #include <fstream>

@@ -1,7 +1,7 @@
 // Workgroups that each wait for their predecessor, as those of a single-pass scan do.
 #pragma once
 
-#include "../hip/cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 // Link 0 is given. No link is 0 once it has been written.
 template <bool SLEEPS> __global__ void extend_chain(uint32_t *links)

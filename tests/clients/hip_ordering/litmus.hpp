@@ -3,7 +3,7 @@
 // the other side's stores it saw. The sides therefore need not keep in step.
 #pragma once
 
-#include "../hip/cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 #include <memory>
 #include <thread>

@@ -3,7 +3,7 @@
 // depends on it in its Cholesky factorisation, with a word of LDS.
 #pragma once
 
-#include "../hip/cases.hpp"
+#include "../../harness/hip_cases.hpp"
 
 constexpr unsigned MOST_STEPS = 8;
 

@@ -1,6 +1,6 @@
 // Holds 256 MiB of VRAM, and checks one saxpy at the start and one more for each line of input. It
 // first reads its GPU's sysfs files anew each time, and prints its pid and the sum.
-#include "../check.h"
+#include "../../harness/check.h"
 
 #include <fstream>
 #include <hip/hip_runtime.h>

@@ -1,5 +1,5 @@
 // Checks each kind of HIP texture and surface, in each format, against the host.
-#include "../hip/cases.hpp"
+#include "../../harness/hip_cases.hpp"
 #include "host_image.hpp"
 
 namespace

@@ -1,6 +1,6 @@
 // Checks each type of image, in each format that the first OpenCL GPU lists, against the host.
 // The argument is the path of kernels.cl.
-#include "../opencl/session.hpp"
+#include "../../harness/opencl_session.hpp"
 #include "host_image.hpp"
 
 #include <map>

@@ -1,5 +1,5 @@
 // Builds kernels.cl, whose path is the argument, for the first OpenCL GPU and checks each kernel.
-#include "session.hpp"
+#include "../../harness/opencl_session.hpp"
 
 #include <random>
 

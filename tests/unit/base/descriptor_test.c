@@ -1,5 +1,5 @@
 #include "kmd/base/descriptor.h"
-#include "tests/clients/seccomp.h"
+#include "tests/harness/seccomp.h"
 
 #include <errno.h>
 #include <fcntl.h>

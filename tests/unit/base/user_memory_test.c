@@ -1,7 +1,7 @@
 /* The same checks run again after each restriction, which stays for the rest of the process. */
 #include "kmd/base/compat.h"
 #include "kmd/base/user_memory.h"
-#include "tests/clients/seccomp.h"
+#include "tests/harness/seccomp.h"
 
 #include <errno.h>
 #include <setjmp.h>

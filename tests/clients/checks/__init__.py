@@ -1,1 +1,0 @@
-"""What test_checks.py needs: buggy kernels with their correct twins, and a reader of findings."""

@@ -1,0 +1,44 @@
+"""Builds the HIP and OpenCL test programs with the rocm7 root's compilers, and keeps them."""
+
+import fcntl
+import hashlib
+from pathlib import Path
+from typing import Iterable
+
+from harness import BUILD, HARNESS, ROCM7, Stack, capture
+
+# At -O0 on GFX11, clang otherwise copies some 32-bit values with v_mov_b16, and loses half.
+NO_TRUE16 = ["-Xclang", "-target-feature", "-Xclang", "-real-true16"]
+
+SHARED_HEADERS = sorted(HARNESS.glob("*.h*"))
+
+
+def build(name: str, directory: Path, command: list[str], stack: Stack = ROCM7,
+          includes: Iterable[Path] = ()) -> Path:
+    """Runs a compiler, unless it has already run so on the same sources.
+
+    The sources are the directory's files, the harness's headers and the includes.
+    """
+    digest = hashlib.sha256(repr(command).encode())
+    for source in [*sorted(directory.iterdir()), *SHARED_HEADERS, *includes]:
+        digest.update(source.read_bytes())
+    folder = BUILD / "tests/rocm7" / name
+    output = folder / digest.hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            for stale in folder.glob("?" * 16):
+                stale.unlink()
+            stack.run(*command, "-Wall", "-Wextra", "-Werror", "-o", folder / "new", preload=False,
+                    timeout=900)
+            (folder / "new").rename(output)
+    return output
+
+
+def build_hip(name: str, source: Path, profile: str, flags: list[str]) -> Path:
+    """Builds a HIP program for the target of one profile. The first flag is the GPU's -O level."""
+    target = capture(profile)["rocminfo"]["Name"]
+    if flags[0] == "-O0" and target.startswith("gfx11"):
+        flags = flags + NO_TRUE16
+    return build(name, source.parent, ["hipcc", "-std=c++20", str(source), f"--offload-arch={target}", *flags])
