@@ -17,8 +17,9 @@ target. A column stands for all targets with the same instructions.
 [Testing the executor](../internals/isa-testing.md) says how they are tested.
 
 An instruction that is not implemented stops the kernel, with an error that names it. So does an access to the
-global data share (GDS), or one with the `tfe` modifier. The missing instructions serve trap handlers,
-debuggers, stream-out or the graphics pipeline, or are forms that LLVM does not generate for HIP or OpenCL.
+global data share (GDS), or a buffer access with the `tfe` modifier. The missing instructions serve trap
+handlers, debuggers, stream-out or the graphics pipeline, or are forms that LLVM does not generate for HIP or
+OpenCL.
 """
 GENERATIONS = ("Vega", "Vega 20", "CDNA 1", "CDNA 2", "CDNA 3", "CDNA 4", "RDNA 1", "RDNA 1",
                "RDNA 2", "RDNA 3", "RDNA 3.5", "RDNA 4")
