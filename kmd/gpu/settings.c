@@ -60,13 +60,13 @@ static bool read_kernel_mode(struct settings *settings)
 
 static bool read_vector_width(struct settings *settings)
 {
-    static const char names[][9] = {"", "baseline", "avx2", "avx512"};
+    static const char names[][9] = {"", "baseline", "neon", "avx2", "avx512"};
     const char *text = getenv("KMD_VECTOR_WIDTH");
     for (settings->max_width = WIDTH_BEST; settings->max_width <= WIDTH_AVX512;
          settings->max_width++)
         if (!text || strcmp(text, names[settings->max_width]) == 0)
             return true;
-    log_error("KMD_VECTOR_WIDTH is \"%.64s\": expected baseline, avx2 or avx512", text);
+    log_error("KMD_VECTOR_WIDTH is \"%.64s\": expected baseline, neon, avx2 or avx512", text);
     return false;
 }
 

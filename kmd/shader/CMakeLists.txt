@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS isa/*.c ir/*.c translate/*.c wave/*.c memory/*.c image/*.c
-  steps/*.c jit/*.c jit/x86/*.c exec/*.c)
+  steps/*.c jit/*.c jit/x86/*.c jit/aarch64/*.c exec/*.c)
 file(GLOB lane_sources CONFIGURE_DEPENDS steps/lanes/*.c)
 
 add_library(kmd_shader STATIC ${sources})

@@ -144,14 +144,15 @@ struct shader_result {
 /* The worker threads of one process. They start with the first launch that can use them. */
 struct shader_pool;
 
-/* thread_count includes the thread that calls shader_run. NULL if out of memory. */
+/* thread_count includes the thread that runs a dispatch. NULL if out of memory. */
 struct shader_pool *shader_pool_create(unsigned thread_count);
 void shader_pool_destroy(struct shader_pool *pool);
 
-/* The host's vector instructions. Every width gives the same results. */
+/* The host's vector instructions, from the narrowest up. The baseline makes no machine code. */
 enum lane_width {
     WIDTH_BEST,
     WIDTH_BASELINE,
+    WIDTH_NEON,
     WIDTH_AVX2,
     WIDTH_AVX512,
 };
@@ -175,8 +176,8 @@ struct shader_core_config {
     /* Waves and workgroups take turns at random, by each launch's seed, and start with garbage in
      * their registers, LDS and scratch. The pool must have one thread. */
     bool shuffles;
-    bool exact_arithmetic; /* the card's own sums and approximations: see
-                              docs/reference/arithmetic.md */
+    /* The card's own sums and approximations: see docs/reference/arithmetic.md. */
+    bool exact_arithmetic;
 };
 
 /* NULL if the target is unknown or memory is short. */

@@ -1,17 +1,28 @@
-"""The shader executor over one block of memory, with no driver or runtime above it."""
+"""The shader executor over one block of memory, with no driver or runtime above it.
+
+If KMD_TEST_ARM64_BUILD names an arm64 build, the tests run that under QEMU. This machine's build then
+runs beside it, and all that a test reads must be the same in both.
+"""
 
 import ctypes
 import functools
 import mmap
+import os
+import subprocess
 import weakref
-from ctypes import c_char_p, c_uint32, c_uint64, c_void_p
+from ctypes import c_uint32, c_uint64
+from pathlib import Path
 
-from harness import built
+from harness import CHECKOUT, built
 from targets import Target
 
-# Each way of running: its enum lane_width, and whether it makes machine code.
-WAYS = {"baseline": (1, False), "avx2": (2, False), "avx512": (3, False),
-        "compiled avx2": (2, True), "compiled avx512": (3, True)}
+ARM64_BUILD = os.environ.get("KMD_TEST_ARM64_BUILD")
+
+BASELINE, NEON, AVX2, AVX512 = 1, 2, 3, 4  # enum lane_width
+# Each way of running: its width, and whether it makes machine code.
+WAYS = {"baseline": (BASELINE, False), "neon": (NEON, False), "avx2": (AVX2, False),
+        "avx512": (AVX512, False), "compiled neon": (NEON, True), "compiled avx2": (AVX2, True),
+        "compiled avx512": (AVX512, True)}
 # The low word is near its end, so that address arithmetic carries.
 BASE = 0x7F12_FFFF_0000
 NEVER = 0xFFFFFFFF
@@ -37,21 +48,53 @@ class LaunchFailed(Exception):
     pass
 
 
+class HostsDiffer(Exception):
+    pass
+
+
+def native_runner() -> list[str]:
+    return [str(built("tests/bin/isa_runner"))]
+
+
+def tested_runner() -> list[str]:
+    if not ARM64_BUILD:
+        return native_runner()
+    return [str(CHECKOUT / "tools/stack"), "arm64", str(Path(ARM64_BUILD) / "tests/bin/isa_runner")]
+
+
 @functools.cache
-def library() -> ctypes.CDLL:
-    loaded = ctypes.CDLL(str(built("tests/lib/libisa_tests.so")))
-    loaded.runner_create.restype = c_void_p
-    loaded.runner_run.restype = c_char_p
-    return loaded
-
-
 def host_ways() -> list[str]:
-    """Those that this CPU can run. test_widths.py reports the others."""
-    return [name for name, (width, _) in WAYS.items() if width <= library().runner_host_width()]
+    """Those that the CPU can run, with steps first. test_widths.py reports the others."""
+    widest = int(subprocess.check_output(tested_runner()))
+    # On arm64 the baseline's steps are NEON's.
+    widths = {NEON} if widest == NEON else set(range(widest + 1)) - {NEON}
+    return [name for name, (width, _) in WAYS.items() if width in widths]
 
 
 def words(address: int) -> list[int]:
     return [address & 0xFFFFFFFF, address >> 32]
+
+
+class Runner:
+    """A process of runner.c, and its GPU's memory."""
+
+    def __init__(self, command: list[str], *options: int) -> None:
+        with open(os.memfd_create("gpu"), "r+b") as file:
+            file.truncate(SIZE)
+            self.memory = mmap.mmap(file.fileno(), SIZE)
+            self.process = subprocess.Popen(
+                [*command, *map(str, (*options, file.fileno(), BASE, SIZE))],
+                stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=[file.fileno()])
+        weakref.finalize(self, self.process.communicate)
+
+    def run(self, launch: Launch) -> str:
+        """Why it failed, if it did."""
+        assert self.process.stdin and self.process.stdout
+        self.process.stdin.write(bytes(launch))
+        self.process.stdin.flush()
+        answer = self.process.stdout.readline().decode()
+        assert answer, f"the runner has ended with status {self.process.wait()}"
+        return answer.rstrip()
 
 
 class Gpu:
@@ -60,24 +103,31 @@ class Gpu:
     def __init__(self, target: Target, way: str, compile_after: int = 1, exact: bool = False) -> None:
         assert way in host_ways(), f"this CPU cannot run {way}"
         self.target = target
-        self.memory = mmap.mmap(-1, SIZE)
-        host = (ctypes.c_char * SIZE).from_buffer(self.memory)
         width, compiles = WAYS[way]
-        runs = c_uint32(compile_after if compiles else NEVER)
-        self.runner = c_void_p(library().runner_create(target.version, width, runs, exact, host,
-                                                       c_uint64(BASE), c_uint64(SIZE)))
-        assert self.runner, f"the executor does not know {target}"
-        weakref.finalize(self, library().runner_destroy, self.runner)
+        options = compile_after if compiles else NEVER, int(exact)
+        self.runners = [Runner(tested_runner(), target.version, width, *options)]
+        if ARM64_BUILD:
+            self.runners.append(Runner(native_runner(), target.version, AVX2, *options))
 
     def write(self, offset: int, data: bytes | bytearray) -> None:
-        self.memory[offset:offset + len(data)] = data
+        for runner in self.runners:
+            runner.memory[offset:offset + len(data)] = data
 
     def read(self, offset: int, size: int) -> bytes:
-        return self.memory[offset:offset + size]
+        found, *others = (runner.memory[offset:offset + size] for runner in self.runners)
+        for on_x86 in others:
+            if on_x86 != found:
+                at = next(at for at in range(size) if found[at] != on_x86[at]) // 4 * 4
+                raise HostsDiffer(f"byte {at} on has {found[at:at + 4][::-1].hex()}, "
+                                  f"and on x86 {on_x86[at:at + 4][::-1].hex()}")
+        return found
 
     def run(self, user_data: list[int], **fields: int) -> None:
         launch = Launch(wave32=self.target.lanes == 32, shared_aperture=SHARED_APERTURE,
                         private_aperture=PRIVATE_APERTURE, **fields)
         launch.user_data[:len(user_data)] = user_data
-        if failure := library().runner_run(self.runner, ctypes.byref(launch)):
-            raise LaunchFailed(failure.decode())
+        failures = [runner.run(launch) for runner in self.runners]
+        if len(set(failures)) > 1:
+            raise HostsDiffer(f"the launch gives {failures}")
+        if failures[0]:
+            raise LaunchFailed(failures[0])

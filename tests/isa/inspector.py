@@ -8,13 +8,18 @@ from ctypes import c_size_t, c_void_p
 from pathlib import Path
 from typing import NamedTuple
 
-from executor import library
+from harness import built
 from targets import Target
 
 
 class Opcode(NamedTuple):
     name: str
     implemented: bool
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    return ctypes.CDLL(str(built("tests/lib/libisa_inspector.so")))
 
 
 @functools.cache

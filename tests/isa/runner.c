@@ -1,16 +1,25 @@
-/* Runs kernels straight on the executor, for executor.py, which loads this with ctypes. */
+/*
+ * Runs kernels straight on the executor, for executor.py. It is a program, so that it can be one
+ * for another CPU. It reads launches from stdin, and answers each with a line: empty, or why it
+ * failed.
+ *
+ *   isa_runner    prints the host's enum lane_width
+ *   isa_runner GFX_TARGET_VERSION WIDTH COMPILE_AFTER EXACT MEMORY_FD GPU_ADDRESS SIZE
+ */
+#include <err.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "kmd/shader/shader.h"
 
+/* A GPU whose only memory is one span. */
 struct runner {
     struct shader_memory memory;
     struct memory_span span;
-    struct shader_pool *pool;
     struct shader_core *core;
-    char failure[256];
 };
 
 /* A row of workgroups, each of workgroup_size by workgroup_rows work-items. */
@@ -30,51 +39,7 @@ static bool resolve(struct shader_memory *memory, uint64_t address, enum memory_
     return address - span->start < span->size && span->access & access;
 }
 
-enum lane_width runner_host_width(void)
-{
-    return shader_host_width();
-}
-
-void runner_destroy(struct runner *runner)
-{
-    if (runner->core)
-        shader_core_destroy(runner->core);
-    if (runner->pool)
-        shader_pool_destroy(runner->pool);
-    free(runner);
-}
-
-/* A GPU whose only memory is the size bytes at host, which it sees at start. */
-struct runner *runner_create(uint32_t gfx_target_version, enum lane_width width,
-                             uint32_t compile_after, bool exact_arithmetic, uint8_t *host,
-                             uint64_t start, uint64_t size)
-{
-    struct runner *runner = calloc(1, sizeof *runner);
-    if (!runner)
-        return NULL;
-    runner->memory.resolve = resolve;
-    runner->span = (struct memory_span){
-        start, size, host, MEMORY_READ | MEMORY_WRITE | MEMORY_EXECUTE, .is_solid = true};
-    runner->pool = shader_pool_create(1);
-    struct shader_core_config config = {
-        .gfx_target_version = gfx_target_version,
-        .compute_units = 4,
-        .counter_khz = 100000,
-        .memory = &runner->memory,
-        .pool = runner->pool,
-        .max_width = width,
-        .compile_after = compile_after,
-        .exact_arithmetic = exact_arithmetic,
-    };
-    runner->core = runner->pool ? shader_core_create(&config) : NULL;
-    if (runner->core)
-        return runner;
-    runner_destroy(runner);
-    return NULL;
-}
-
-/* NULL, or why the launch failed. */
-const char *runner_run(struct runner *runner, const struct runner_launch *request)
+static void run(struct runner *runner, const struct runner_launch *request)
 {
     uint32_t rows = request->workgroup_rows ? request->workgroup_rows : 1;
     struct shader_launch launch = {
@@ -96,10 +61,53 @@ const char *runner_run(struct runner *runner, const struct runner_launch *reques
 
     struct shader_result result = {0};
     shader_run(runner->core, &launch, &result);
-    if (result.status == SHADER_DONE)
-        return NULL;
-    snprintf(runner->failure, sizeof runner->failure, "status %d at %+ld, address %#lx: %s",
-             result.status, (int64_t)(result.pc - launch.entry), result.fault_address,
-             result.detail);
-    return runner->failure;
+    if (result.status != SHADER_DONE)
+        printf("status %d at %+" PRId64 ", address %#" PRIx64 ": %s", result.status,
+               (int64_t)(result.pc - launch.entry), result.fault_address, result.detail);
+    putchar('\n');
+    fflush(stdout);
+}
+
+int main(int argc, char **argv)
+{
+    enum {
+        VERSION = 1,
+        WIDTH,
+        COMPILE_AFTER,
+        EXACT,
+        MEMORY_FD,
+        GPU_ADDRESS,
+        SIZE,
+        ARGUMENT_COUNT
+    };
+    if (argc != ARGUMENT_COUNT)
+        return printf("%d\n", shader_host_width()) < 0;
+    uint64_t given[ARGUMENT_COUNT];
+    for (int i = 1; i < argc; i++)
+        given[i] = strtoull(argv[i], NULL, 0);
+
+    uint8_t *host =
+        mmap(NULL, given[SIZE], PROT_READ | PROT_WRITE, MAP_SHARED, (int)given[MEMORY_FD], 0);
+    if (host == MAP_FAILED)
+        err(1, "mmap");
+    static struct runner runner = {.memory.resolve = resolve};
+    runner.span =
+        (struct memory_span){given[GPU_ADDRESS], given[SIZE], host,
+                             MEMORY_READ | MEMORY_WRITE | MEMORY_EXECUTE, .is_solid = true};
+    struct shader_core_config config = {
+        .gfx_target_version = (uint32_t)given[VERSION],
+        .compute_units = 4,
+        .counter_khz = 100000,
+        .memory = &runner.memory,
+        .pool = shader_pool_create(1),
+        .max_width = (enum lane_width)given[WIDTH],
+        .compile_after = (uint32_t)given[COMPILE_AFTER],
+        .exact_arithmetic = given[EXACT],
+    };
+    if (!config.pool || !(runner.core = shader_core_create(&config)))
+        errx(1, "the executor does not know the target %s", argv[VERSION]);
+
+    for (struct runner_launch launch; fread(&launch, sizeof launch, 1, stdin) == 1;)
+        run(&runner, &launch);
+    return 0;
 }

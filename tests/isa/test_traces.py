@@ -51,7 +51,7 @@ def test_machine_code_agrees_with_steps(target):
         pytest.skip("this CPU has no code generator")
     seeds = [f"{SEED} {target} {number}" for number in range(COUNT)]
     programs = [write_program(target, seed) for seed in seeds]
-    steps = Gpu(target, "baseline")
+    steps = Gpu(target, host_ways()[0])
     compiling = {(way, runs): Gpu(target, way, runs) for way in ways for runs in (1, 9)}
     with_output = 0
     for seed, lines, image in zip(seeds, programs, link(target, programs)):

@@ -5,7 +5,7 @@ import random
 from array import array
 from typing import Iterator, Sequence
 
-from executor import BASE, Gpu, LaunchFailed, words
+from executor import BASE, Gpu, HostsDiffer, LaunchFailed, words
 from llvm_tools import assemble
 from reference.floats import FORMATS, OCP
 from reference.operation import Accept, Mode
@@ -194,9 +194,10 @@ def run_and_compare(wave: Wave, code: bytes, with_lds: bool, models: list[Iterat
                     rsrc2=2 << 1 | 1, lds_size=LDS_SIZE, workgroup_size=wave.lanes, workgroups=1,
                     scratch_waves=1, scratch_base=address_of(SCRATCH),
                     scratch_wave_size=SCRATCH_PER_LANE * wave.lanes)
-        except LaunchFailed as error:
+            found = gpu.read(BLOCK, len(block))
+        except (LaunchFailed, HostsDiffer) as error:
             return f"{width}: {error}"
-        if difference := wave.difference(gpu.read(BLOCK, len(block)), block):
+        if difference := wave.difference(found, block):
             return f"{width}: {difference}"
         wave.settle()  # where there is a choice, all widths must make the same
     return ""

@@ -1,5 +1,6 @@
 #include "kmd/gpu/queue/access.h"
 
+#include "kmd/base/fence.h"
 #include "kmd/base/host_fault.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
@@ -54,6 +55,9 @@ static bool holds(const struct extent *extent, uintptr_t host_address)
 static bool touch(struct queue *queue, void (*run)(void *), void *context,
                   const struct extent *extent, const struct extent *source)
 {
+    /* Any write may be the flag that a client polls to learn that earlier packets are done. */
+    if (extent->access == MEMORY_WRITE)
+        host_fence(memory_order_release);
     struct host_fault fault;
     if (guard_host_memory(run, context, &fault))
         return true;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kmd/base/fence.h"
 #include "kmd/observe/check/bounds.h"
 #include "kmd/observe/check/quick_loads.h"
 #include "kmd/observe/check/state.h"
@@ -122,7 +123,12 @@ static bool check_access(struct checked_wave *checked, const struct step *step,
     if (checks_races)
         check_races(checked, step);
 
-    if (!(unlikely(faulting) ? run_without_lanes(wave, step, faulting) : run_alone(wave, step)))
+    /* A thread that sees a store must see the records made for it, on a host that reorders too. */
+    host_fence(memory_order_release);
+    bool has_run =
+        unlikely(faulting) ? run_without_lanes(wave, step, faulting) : run_alone(wave, step);
+    host_fence(memory_order_acquire);
+    if (!has_run)
         return false;
 
     if (checks_races)

@@ -66,6 +66,8 @@ static uint64_t add(const struct access *access, const struct float_bits *format
     bool flushes_inputs = access->flushes & DENORMAL_INPUTS;
     uint64_t sum = add_numbers(format, flush_if(format, first, flushes_inputs),
                                flush_if(format, second, flushes_inputs));
+    if (is_nan(format, sum)) /* of opposite infinities */
+        return format->sign | format->infinity | format->quiet;
     return flush_if(format, sum, access->flushes & DENORMAL_OUTPUTS);
 }
 

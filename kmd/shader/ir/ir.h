@@ -176,6 +176,7 @@ enum ir_kind {
     IR_WAIT,          /* outstanding: how much each counter may still have */
 
     IR_READ_CLOCK,     /* is_real_time */
+    IR_RELEASE,        /* only among steps: see steps/lower.c */
     IR_INTERRUPT,      /* the host, with a */
     IR_BARRIER_SIGNAL, /* the result says whether this wave is the first */
     IR_BARRIER_WAIT,

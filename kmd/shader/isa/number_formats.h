@@ -13,6 +13,14 @@
 #define QUIET_32 0x00400000U
 #define INFINITY_32 0x7f800000U
 #define INVALID_NAN_32 0xffc00000U /* what a card makes of an invalid operation */
+#define QUIET_64 0x0008000000000000U
+#define INVALID_NAN_64 0xfff8000000000000U
+
+#ifdef __x86_64__
+#define HOST_HAS_CARD_NANS true
+#else
+#define HOST_HAS_CARD_NANS false
+#endif
 
 ALWAYS_INLINE float as_f32(uint32_t word)
 {
@@ -49,6 +57,25 @@ ALWAYS_INLINE uint64_t bits_f64(double value)
            }){value}
         .word;
 }
+
+/*
+ * The result of arithmetic on a, b and c, with a card's NaN: the first of them that is one, or else
+ * INVALID_NAN. x86 does that itself. Arm prefers a signalling NaN, and its own is positive.
+ */
+#define DEFINE_CARD_RESULT(T, REAL, WORD, QUIET, INVALID_NAN)                                      \
+    /* With masks, as GCC does not vectorise a long chain of choices. */                           \
+    ALWAYS_INLINE WORD if_nan_##T(REAL tested, WORD then, WORD otherwise)                          \
+    {                                                                                              \
+        return otherwise ^ ((then ^ otherwise) & -(WORD)(tested != tested));                       \
+    }                                                                                              \
+    ALWAYS_INLINE REAL card_result_##T(REAL result, REAL a, REAL b, REAL c)                        \
+    {                                                                                              \
+        WORD nan = if_nan_##T(b, bits_##T(b), if_nan_##T(c, bits_##T(c), INVALID_NAN));            \
+        nan = if_nan_##T(a, bits_##T(a), nan) | (QUIET);                                           \
+        return HOST_HAS_CARD_NANS ? result : as_##T(if_nan_##T(result, nan, bits_##T(result)));    \
+    }
+DEFINE_CARD_RESULT(f32, float, uint32_t, QUIET_32, INVALID_NAN_32)
+DEFINE_CARD_RESULT(f64, double, uint64_t, QUIET_64, INVALID_NAN_64)
 
 /* Of the low 16 bits. Exact, so a signalling NaN stays one. */
 ALWAYS_INLINE float f16_to_f32(uint32_t half)

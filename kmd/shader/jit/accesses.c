@@ -156,6 +156,10 @@ static void store(struct trace *trace, const struct ir_op *op, const struct host
         .is_lds = op->access.space == SPACE_LDS,
         .pc = op->pc,
     };
+    if (!store->is_lds) {
+        store->follows_release = trace->owes_release;
+        trace->owes_release = false;
+    }
     value_require(graph, flags);
     for (unsigned word = 0; word * WORD < size; word++) {
         struct value data = source_value(trace, op, ACCESS_DATA, first_word + word);

@@ -12,6 +12,7 @@ enum {
     MAX_CHUNK_LANES = 16,
     MAX_CHUNKS = 8,
     FORESIGHT = 2,
+    NO_MASKED_STORES = UINT8_MAX,
     ANY_LANE = UINT32_MAX, /* in a shuffle's table */
 };
 
@@ -60,6 +61,17 @@ struct place {
     };
 };
 
+static inline bool is_same_register(struct place a, struct place b)
+{
+    return a.kind == PLACE_REGISTER && b.kind == PLACE_REGISTER &&
+           a.register_class == b.register_class && a.number == b.number;
+}
+
+static inline bool is_immediate(struct place place, uint32_t word)
+{
+    return place.kind == PLACE_IMMEDIATE && place.immediate == word;
+}
+
 /* It goes to an entry, or to steps, or with neither it ends the wave. */
 struct trace_exit {
     struct entry *entry;
@@ -97,6 +109,7 @@ enum machine_opcode {
     MACHINE_FORESEE, /* where the pointer a will be FORESIGHT times from now, if it keeps its stride
                       */
     MACHINE_PREFETCH,
+    MACHINE_RELEASE, /* other threads see the accesses before it ahead of the stores after it */
     MACHINE_STORE_TO_WAVE, /* a, at offset */
     /* For each lane of the mask words b and c, between its item in the frame and its offset in
      * FRAME_LANE_WORDS. */
@@ -132,6 +145,7 @@ struct machine_code {
     const struct backend *backend;
     unsigned lanes; /* of the wave */
     const uint8_t *on_failure, *on_miss;
+    const uint8_t *routines[3]; /* any others that the back end puts in its preamble */
 };
 
 /* Runs code, and returns the step that it leaves for, or NULL if the wave has ended. */
@@ -140,7 +154,7 @@ typedef struct step *code_runner(void *biased_wave, struct span_cache *spans, co
 struct backend {
     unsigned chunk_lanes;
     unsigned registers[CLASS_COUNT]; /* that the allocator may use */
-    bool masks_narrow_stores;
+    unsigned narrowest_masked_store; /* the size of an item, or NO_MASKED_STORES */
 
     /* What to add to a wave's address for the code_runner. */
     size_t (*wave_bias)(unsigned lanes);
@@ -160,3 +174,27 @@ static inline unsigned item_stride(unsigned size)
 {
     return size <= 4 ? 4 : size <= 8 ? 8 : 16;
 }
+
+/* Where a site's span and its last pointers are in the span cache. */
+static inline int32_t site_offset(struct site site)
+{
+    size_t number = (size_t)site.use * SPAN_SITES + site.number;
+    return (int32_t)(offsetof(struct span_cache, sites) + number * sizeof(struct memory_span));
+}
+
+static inline int32_t site_history_offset(struct site site)
+{
+    return (int32_t)(offsetof(struct span_cache, last_pointers) +
+                     sizeof(uint32_t) * HISTORY_WAVES * site.number);
+}
+
+static inline uint32_t site_as_word(struct site site)
+{
+    _Static_assert(offsetof(struct site, use) == 2, "it is the upper half");
+    return (uint32_t)site.use << 16 | site.number;
+}
+
+/* What back ends rely on when they end a wave and start the next. */
+_Static_assert(sizeof(((struct next_wave *)NULL)->words) % sizeof(uint64_t) == 0,
+               "the words are copied in pairs");
+_Static_assert(SCALAR_HAS_READ_LDS == SCALAR_HAS_READ_MEMORY + 1, "one store clears both");

@@ -289,9 +289,11 @@ void expand_store(struct expansion *e, const struct store *store)
 {
     const struct graph *graph = e->graph;
     const struct lane_pattern *pattern = &graph->patterns[pattern_of(graph, store->offsets)];
-    bool can_mask = store->size >= WORD || e->program->backend->masks_narrow_stores ||
+    bool can_mask = store->size >= e->program->backend->narrowest_masked_store ||
                     is_constant_of(graph, store->flags, UINT32_MAX);
     e->stores_done[store->is_lds]++;
+    if (store->follows_release)
+        program_do(e->program, (struct machine_op){.opcode = MACHINE_RELEASE}, 0, 0, 0);
     if (is_constant_of(graph, base_of(graph, store->offsets), 0) &&
         is_dense(pattern, graph->lanes, e->chunk_lanes, store->size) && can_mask)
         store_dense(e, store, pattern);

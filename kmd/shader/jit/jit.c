@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "kmd/shader/jit/aarch64/backend.h"
 #include "kmd/shader/jit/compile.h"
 #include "kmd/shader/jit/x86/backend.h"
 
@@ -174,10 +175,14 @@ struct step *jit_enter_block(struct wave *wave, struct step *step)
                                                             : enter_slowly(wave, step);
 }
 
-/* The widths above the baseline exist only on x86. */
+/* Only the host's own is linked. */
 static const struct backend *backend_for(enum lane_width width)
 {
+#ifdef __aarch64__
+    return width == WIDTH_NEON ? &neon_backend : NULL;
+#else
     return width == WIDTH_AVX512 ? &avx512_backend : width == WIDTH_AVX2 ? &avx2_backend : NULL;
+#endif
 }
 
 struct jit *jit_create(enum lane_width width, uint32_t hot_after)

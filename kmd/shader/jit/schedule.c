@@ -184,6 +184,8 @@ void schedule_trace(struct scheduler *scheduler, const struct trace *trace, stru
     expand_range(scheduler, STAGE_GUARDS, 1, graph->count);
     expand_prefetches(e, scheduler->stages);
     expand_effects(scheduler);
+    if (trace->owes_release) /* for the block's other stores, which have none of their own */
+        program_do(program, (struct machine_op){.opcode = MACHINE_RELEASE}, 0, 0, 0);
     if (trace->condition)
         expand_test(e, trace->condition,
                     (struct machine_op){MACHINE_EXIT_IF, .exit = &trace->exits[1]});

@@ -29,6 +29,12 @@ struct walk {
 
 typedef void tracer(struct trace *trace, const struct ir_op *op);
 
+static void trace_release(struct trace *trace, const struct ir_op *op)
+{
+    (void)op;
+    trace->owes_release = true;
+}
+
 /* NULL for what is always left to steps. */
 static tracer *tracer_of(const struct ir_op *op)
 {
@@ -49,6 +55,8 @@ static tracer *tracer_of(const struct ir_op *op)
         return op->access.transfer == TRANSFER_ATOMIC ? NULL : trace_access;
     case IR_SCALAR_ACCESS:
         return op->access.transfer >= TRANSFER_STORE ? NULL : trace_scalar_access;
+    case IR_RELEASE:
+        return trace_release;
     default:
         return NULL;
     }
@@ -127,6 +135,7 @@ static void take_instruction(struct walk *walk)
     const struct block *block = walk->at.block;
     size_t end = end_of_instruction(block, walk->at.step), i = walk->at.step;
     unsigned store_count = trace->store_count;
+    bool owed_release = trace->owes_release;
     begin_instruction(trace);
     if (always_needs_steps(block, i))
         give_up(trace, OUTCOME_NEEDS_STEPS);
@@ -145,6 +154,7 @@ static void take_instruction(struct walk *walk)
     }
     undo_instruction(trace);
     trace->store_count = store_count;
+    trace->owes_release = owed_release;
     if (trace->outcome == OUTCOME_NEEDS_TURN_END)
         end_turn(walk, &block->steps[i - 1].op);
     else if (trace->outcome == OUTCOME_NEEDS_NEW_TRACE && walk->steps_taken)
@@ -252,6 +262,7 @@ bool make_trace(struct trace *trace, const struct entry *entry, enum boldness bo
     trace->store_count = trace->commit_count = trace->span_pointers = trace->staged_loads = 0;
     trace->stores_so_far[0] = trace->stores_so_far[1] = 0;
     trace->condition = 0;
+    trace->owes_release = false;
     trace->last_load = 0;
 
     struct walk walk = {.trace = trace};

@@ -12,6 +12,7 @@ enum {
     MAX_STORES = 128,
     MAX_SPAN_POINTERS = SPAN_SITES / 2,
     MAX_ITEM_WORDS = 4,
+    MAX_STEPS_PER_OP = 3, /* a fence, a hook and the operation */
 };
 
 /* Of size bytes, at pointer + offsets + offset. */
@@ -23,6 +24,7 @@ struct store {
     int32_t offset;
     uint8_t size;
     bool is_lds;
+    bool follows_release;
     uint64_t pc;
 };
 
@@ -62,6 +64,7 @@ struct trace {
     unsigned commit_count;
     node_id condition; /* if there is one and it is set, the second exit is taken */
     struct trace_exit exits[2];
+    bool owes_release; /* it has met an IR_RELEASE, and no store to memory since */
 
     /*
      * The registers after the instructions so far, and before the latest. None if not yet touched.
@@ -81,7 +84,8 @@ struct trace {
     unsigned span_pointers, staged_loads;
     uint32_t last_load; /* the greatest of their addresses, as lockstep.h counts them */
 
-    struct live_set live[2 * MAX_BLOCK_OPS + 1]; /* before each step of the block at hand */
+    /* Before each step of the block at hand. */
+    struct live_set live[MAX_STEPS_PER_OP * MAX_BLOCK_OPS + 1];
     struct graph graph;
 };
 

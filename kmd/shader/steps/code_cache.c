@@ -41,6 +41,9 @@ struct code_cache *code_cache_create(const struct code_cache_config *config)
                                         .observers = config->observers,
                                         .instructions = instructions,
                                         .shuffles = config->shuffles};
+#ifndef __x86_64__
+    cache->lowering.host_reorders = true;
+#endif
     pthread_mutex_init(&cache->lock, NULL);
     return cache;
 }

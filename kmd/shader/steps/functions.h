@@ -11,7 +11,8 @@ step_function run_read_first_lane, run_write_lane, run_transpose, run_matrix_sou
 step_function run_read_indexed, run_write_indexed;
 step_function run_convert_scaled;
 step_function run_atomic, run_typed_access, run_image_access;
-step_function run_fence, run_set_rounding, run_read_clock, run_interrupt, run_invalidate_code;
+step_function run_fence, run_release;
+step_function run_set_rounding, run_read_clock, run_interrupt, run_invalidate_code;
 step_function run_barrier_signal, run_barrier_wait, run_global_sync;
 step_function run_sleep, run_shuffle_point, run_branch, run_jump, run_jump_indirect, run_trap,
     run_end;

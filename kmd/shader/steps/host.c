@@ -1,6 +1,7 @@
 /* The steps that reach the host: its memory order, rounding mode and clock, and the driver. */
 #include <fenv.h>
 
+#include "kmd/base/fence.h"
 #include "kmd/base/wait.h"
 #include "kmd/shader/steps/functions.h"
 #include "kmd/shader/wave/device.h"
@@ -9,9 +10,13 @@
 struct step *run_fence(struct wave *wave, struct step *step)
 {
     wave->workgroup->has_synchronized = true;
-#ifndef __SANITIZE_THREAD__ /* which has no fences, and does not watch a guest's accesses */
-    atomic_thread_fence(memory_order_seq_cst);
-#endif
+    host_fence(memory_order_seq_cst);
+    return next_step(wave, step);
+}
+
+struct step *run_release(struct wave *wave, struct step *step)
+{
+    host_fence(memory_order_release);
     return next_step(wave, step);
 }
 

@@ -8,12 +8,24 @@ static bool needs_host_fence(const struct ir_op *op)
 {
     if (op->kind == IR_FENCE)
         return op->scope >= SCOPE_DEVICE;
-#ifndef __x86_64__
-    /* x86 keeps every order but that of a store and a later load. */
-    if (op->kind == IR_WAIT)
-        return true;
-#endif
     return is_access(op) && is_coherent_load(&op->access);
+}
+
+static bool stores_for_other_threads(const struct ir_op *op)
+{
+    return is_access(op) && op->access.transfer == TRANSFER_STORE &&
+           op->access.space != SPACE_LDS && op->access.space != SPACE_SCRATCH;
+}
+
+/*
+ * Up to CDNA 2 and RDNA 3, a store that releases is a wait and then a plain store. So the accesses
+ * before any wait must be seen ahead of the stores after it. A block may follow a wait too.
+ */
+static bool needs_release(const struct ir_op *op, bool *has_waited)
+{
+    bool needs_it = *has_waited && stores_for_other_threads(op);
+    *has_waited = op->kind == IR_WAIT || (*has_waited && !needs_it);
+    return needs_it;
 }
 
 static step_function *function_of(const struct ir_op *op, enum lane_width width, unsigned lanes)
@@ -21,6 +33,7 @@ static step_function *function_of(const struct ir_op *op, enum lane_width width,
     switch ((enum ir_kind)op->kind) {
     case IR_NOTHING:
     case IR_FENCE:
+    case IR_RELEASE:
     case IR_WAIT:
         return NULL;
     case IR_LANES:
@@ -84,6 +97,16 @@ static struct step *add_step(struct output *out, step_function *run, struct ir_o
     return step;
 }
 
+/* A step of op's instruction that stands for no operation of the translator's. */
+static void add_before(struct output *out, step_function *run, enum ir_kind kind,
+                       const struct ir_op *op)
+{
+    struct step *step =
+        add_step(out, run, (struct ir_op){.pc = op->pc, .count = op->count, .kind = kind});
+    if (kind == IR_FENCE)
+        step->op.scope = SCOPE_SYSTEM;
+}
+
 /* Returns whether the observer wants one. */
 static bool add_hook(struct output *out, struct shader_observer *observer, const struct ir_op *op,
                      struct op_position position)
@@ -99,19 +122,18 @@ size_t lower_to_steps(struct lowering *lowering, const struct ir_op *ops, size_t
                       unsigned lanes, struct step *steps)
 {
     struct output out = {.steps = steps};
+    bool has_waited = true;
     for (size_t i = 0; i < count; i++) {
         const struct ir_op *op = &ops[i];
-        struct ir_op added = {.pc = op->pc, .count = op->count, .kind = IR_NOTHING};
         struct op_position position = {ops, op->count != (i ? op[-1].count : 0), NULL};
         if (lowering->instructions && op->count)
             position.instruction = &lowering->instructions[op->count - 1];
         if (lowering->shuffles && position.is_first && op->counters)
-            add_step(&out, run_shuffle_point, added);
-        if (needs_host_fence(op)) {
-            added.kind = IR_FENCE;
-            added.scope = SCOPE_SYSTEM;
-            add_step(&out, run_fence, added);
-        }
+            add_before(&out, run_shuffle_point, IR_NOTHING, op);
+        if (needs_host_fence(op))
+            add_before(&out, run_fence, IR_FENCE, op);
+        if (lowering->host_reorders && needs_release(op, &has_waited))
+            add_before(&out, run_release, IR_RELEASE, op);
 
         bool has_hook = false;
         for (unsigned n = 0; n < lowering->observers.count; n++)

@@ -7,7 +7,8 @@ struct lowering {
     enum lane_width width;
     struct observer_list observers;
     const struct instruction *instructions; /* of the block at hand, if there are observers */
-    bool shuffles; /* a wave may lose its turn before any memory instruction */
+    bool shuffles;      /* a wave may lose its turn before any memory instruction */
+    bool host_reorders; /* any two accesses, where x86 only lets a load pass a store */
     unsigned next_site;
 };
 

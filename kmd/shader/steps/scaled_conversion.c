@@ -75,7 +75,8 @@ static void convert_lane(struct wave *wave, const struct ir_op *op, size_t lane)
             wave, source_row(wave, op, CONVERSION_VALUES + i % conversion->source_count) + lane,
             conversion->source_shift + i / conversion->source_count * from->width, from->width);
         double value = value_of(from, conversion->flushes_source ? flushed(from, code) : code);
-        code = code_of(conversion, to->width > from->width ? value * scale : value / scale, random);
+        double scaled = to->width > from->width ? value * scale : value / scale;
+        code = code_of(conversion, isnan(value) ? value : scaled, random);
         codes[i] = conversion->flushes_result ? flushed(to, code) : code;
         random = random << 1 ^ (random >> 31 ? 197 : 0); /* as v_prng_b32 */
     }

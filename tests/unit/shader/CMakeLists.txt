@@ -1,5 +1,6 @@
 kmd_unit_tests(shader kmd_shader)
 target_link_options(shader_dispatch_test PRIVATE LINKER:--wrap=translate_block,--wrap=mprotect)
+target_link_options(shader_ordering_test PRIVATE LINKER:--wrap=lower_to_steps,--wrap=write_program)
 
 # The rest builds without Zydis 4. Its test is then left out, or fails in CI.
 find_package(zydis 4 QUIET CONFIG)

@@ -35,7 +35,7 @@ ALWAYS_INLINE REAL OF(first_nan_or)(REAL number, REAL a, REAL b)
 ALWAYS_INLINE REAL OF(fused)(REAL a, REAL b, REAL c)
 {
     WORD is_invalid = (WHERE(a == 0) & WHERE(fabs(b) == INFINITY)) | (WHERE(b == 0) & WHERE(fabs(a) == INFINITY));
-    return OF(first_nan_or)(is_invalid ? DEFAULT_NAN : fma(a, b, c), a, b);
+    return OF(first_nan_or)(is_invalid ? DEFAULT_NAN : OF(card_result)(fma(a, b, c), c, c, c), a, b);
 }
 
 /* If result is the NaN source, but for its quiet bit, it gets that bit from source too. */
@@ -82,7 +82,7 @@ ALWAYS_INLINE REAL OF(below_one)(void)
 
 ALWAYS_INLINE REAL OF(fraction)(REAL value, REAL limit)
 {
-    REAL rest = value - floor(value);
+    REAL rest = OF(card_result)(value - floor(value), value, value, value);
     /* When rounding down, x - x is -0. */
     return rest > limit ? limit : OF(as)(OF(bits)(rest) & WHERE(rest != 0));
 }

@@ -15,7 +15,7 @@ ALWAYS_INLINE float sine_of_turns(float turns, double phase)
     sum = fma(sum, square, -1.0 / 5040);
     sum = fma(sum, square, 1.0 / 120);
     sum = fma(sum, square, -1.0 / 6);
-    return (float)fma(sum * square, x, x);
+    return card_result_f32((float)fma(sum * square, x, x), turns, turns, turns);
 }
 
 /* 53 bits of 2 / pi, from where they matter to the product with value. */

@@ -8,6 +8,16 @@
 typedef uint32_t word;
 #define W(constant) ((word)(constant))
 
+/* GCC may load only the source that is chosen, and NEON has no masked load to vectorise that. */
+ALWAYS_INLINE word by_sign(word choice, word if_set, word if_clear)
+{
+#ifdef __aarch64__
+    return if_clear ^ ((if_set ^ if_clear) & (word)((int32_t)choice >> 31));
+#else
+    return (int32_t)choice < 0 ? if_set : if_clear;
+#endif
+}
+
 #define INTEGER_2(name, value)                                                                     \
     ALWAYS_INLINE word name(word a, word b)                                                        \
     {                                                                                              \

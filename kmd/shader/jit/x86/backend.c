@@ -68,8 +68,6 @@ static void write_preamble(struct machine_code *code, struct entry *on_failure,
 
 static void end_wave(struct machine_code *code)
 {
-    _Static_assert(sizeof(((struct next_wave *)NULL)->words) == 3 * sizeof(uint64_t),
-                   "it is copied in three moves");
     struct x86_operand next = in_wave(code, offsetof(struct wave, next_wave));
     X86(code, MOV, .r = RDX, .m = next, .is_64_bit = true);
     X86(code, CMP_IMMEDIATE, .m = x86_register(RDX), .immediate = 0, .is_64_bit = true);
@@ -83,7 +81,6 @@ static void end_wave(struct machine_code *code)
             .m = in_wave(code, offsetof(struct wave, scalar[LAUNCH_EXEC]) + done),
             .is_64_bit = true);
     }
-    _Static_assert(SCALAR_HAS_READ_LDS == SCALAR_HAS_READ_MEMORY + 1, "one move clears both");
     X86(code, MOV_IMMEDIATE,
         .m = in_wave(code, offsetof(struct wave, scalar[SCALAR_HAS_READ_MEMORY])), .immediate = 0,
         .is_64_bit = true);
@@ -264,6 +261,8 @@ static void write_operation(struct machine_code *code, const struct machine_op *
     case MACHINE_STORE_ITEMS:
         x86_memory_operation(code, op, result, sources);
         break;
+    case MACHINE_RELEASE: /* x86 keeps that order anyway */
+        break;
     case MACHINE_STORE_TO_WAVE:
         store_to(code, in_wave(code, (size_t)op->offset), a, false);
         break;
@@ -283,6 +282,6 @@ static void write_operation(struct machine_code *code, const struct machine_op *
 #define FUNCTIONS x86_wave_bias, write_runner, write_preamble, write_operation
 #define GENERAL_REGISTERS (R15 + 1 - FIRST_ALLOCATED_GENERAL)
 
-const struct backend avx2_backend = {8, {GENERAL_REGISTERS, 14, 0}, false, FUNCTIONS};
+const struct backend avx2_backend = {8, {GENERAL_REGISTERS, 14, 0}, sizeof(uint32_t), FUNCTIONS};
 const struct backend avx512_backend = {
-    16, {GENERAL_REGISTERS, 30, SCRATCH_MASK - FIRST_ALLOCATED_MASK}, true, FUNCTIONS};
+    16, {GENERAL_REGISTERS, 30, SCRATCH_MASK - FIRST_ALLOCATED_MASK}, 1, FUNCTIONS};

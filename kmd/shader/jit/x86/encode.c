@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kmd/shader/jit/constants.h"
 #include "kmd/shader/jit/x86/forms.h"
 
 static const struct x86_form forms[X86_INSTRUCTION_COUNT] = {
@@ -22,7 +23,6 @@ enum {
     RETURN = 0xc3,
     VEX = 0xc4,
     LONGEST_INSTRUCTION = 15,
-    SEARCHED_CONSTANTS = 4096, /* bytes */
 };
 
 enum mod {
@@ -180,16 +180,7 @@ void x86_write(struct machine_code *code, enum x86_instruction instruction,
 
 struct x86_operand x86_constant(struct machine_code *code, const void *bytes, size_t size)
 {
-    uint8_t *place = code->constants + (size_t)(code->start - code->constants) % size;
-    uint8_t *end =
-        code->start - place > SEARCHED_CONSTANTS ? place + SEARCHED_CONSTANTS : code->start;
-    while (place < end && memcmp(place, bytes, size) != 0)
-        place += size;
-    size_t depth = round_up((size_t)(code->start - code->constants), size) + size;
-    if (place >= end && depth > (size_t)(code->start - code->limit_below))
-        code->has_failed = true;
-    else if (place >= end)
-        place = code->constants = memcpy(code->start - depth, bytes, size);
+    const uint8_t *place = add_constant(code, bytes, size);
     return (struct x86_operand){.kind = X86_CONSTANT,
                                 .displacement = (int32_t)(place - code->start)};
 }

@@ -6,17 +6,13 @@
 
 static struct x86_operand in_span(struct site site, size_t field)
 {
-    size_t number = (size_t)site.use * SPAN_SITES + site.number;
-    return x86_memory((enum general_register)SPANS_REGISTER,
-                      (int32_t)(offsetof(struct span_cache, sites) +
-                                number * sizeof(struct memory_span) + field));
+    return x86_memory((enum general_register)SPANS_REGISTER, site_offset(site) + (int32_t)field);
 }
 
 /* On a miss, RAX has the address and EDX the site. */
 static void span_pointer(struct machine_code *code, const struct machine_op *op, uint8_t result,
                          const struct place sources[3])
 {
-    _Static_assert(offsetof(struct site, use) == 2, "a site is passed as one word");
     x86_join_words(code, RAX, sources[0], sources[1]);
     if (sources[2].kind != PLACE_NONE)
         X86(code, LEA, .r = RAX,
@@ -25,7 +21,7 @@ static void span_pointer(struct machine_code *code, const struct machine_op *op,
     else if (op->offset)
         X86(code, ADD_IMMEDIATE, .m = x86_register(RAX), .immediate = op->offset,
             .is_64_bit = true);
-    x86_move_64(code, RDX, (uint32_t)op->site.use << 16 | op->site.number);
+    x86_move_64(code, RDX, site_as_word(op->site));
     X86(code, MOV, .r = result, .m = x86_register(RAX), .is_64_bit = true);
     X86(code, SUB, .r = result, .m = SPAN_FIELD(op->site, start), .is_64_bit = true);
     X86(code, MOV, .r = RCX, .m = SPAN_FIELD(op->site, size), .is_64_bit = true);
@@ -67,10 +63,8 @@ static void room(struct machine_code *code, const struct machine_op *op, uint8_t
 static void foresee(struct machine_code *code, const struct machine_op *op, uint8_t result,
                     struct place pointer)
 {
-    size_t history = offsetof(struct span_cache, last_pointers) +
-                     sizeof(uint32_t) * HISTORY_WAVES * op->site.number;
     struct x86_operand last =
-        x86_indexed((enum general_register)SPANS_REGISTER, RCX, 2, (int32_t)history);
+        x86_indexed((enum general_register)SPANS_REGISTER, RCX, 2, site_history_offset(op->site));
     uint8_t now = in_register(code, pointer, RDX);
     X86(code, MOV, .r = RCX, .m = in_wave(code, offsetof(struct wave, scalar[LAUNCH_WAVE_INDEX])));
     X86(code, MOV, .r = RAX, .m = x86_register(now));

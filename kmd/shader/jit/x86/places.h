@@ -30,17 +30,6 @@ struct x86_operand in_wave(const struct machine_code *code, size_t offset);
 /* The CPU's number for a place that is a register. */
 uint8_t register_at(struct place place);
 
-static inline bool is_same_register(struct place a, struct place b)
-{
-    return a.kind == PLACE_REGISTER && b.kind == PLACE_REGISTER &&
-           a.register_class == b.register_class && a.number == b.number;
-}
-
-static inline bool is_immediate(struct place place, uint32_t word)
-{
-    return place.kind == PLACE_IMMEDIATE && place.immediate == word;
-}
-
 /* The place as a register or as memory, which a constant is put in. */
 struct x86_operand operand_at(struct machine_code *code, struct place place);
 struct x86_operand vector_of_words(struct machine_code *code, uint32_t word);

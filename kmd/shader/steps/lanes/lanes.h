@@ -4,7 +4,7 @@
 #include "kmd/shader/steps/address_tools.h"
 #include "kmd/shader/steps/step.h"
 
-/* The build defines WIDTH as baseline, avx2 or avx512. */
+/* The build defines WIDTH as baseline, avx2 or avx512. On arm64 the baseline has NEON. */
 #define WIDE(name) PASTE(name, WIDTH)
 
 #ifdef __x86_64__
@@ -29,6 +29,10 @@ static inline enum lane_width host_lane_width(enum lane_width limit)
     if (width == WIDTH_AVX2 && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq"))
         width = WIDTH_AVX512;
+    if (limit == WIDTH_NEON)
+        limit = WIDTH_BASELINE;
+#elif defined(__aarch64__)
+    width = WIDTH_NEON;
 #endif
     return limit != WIDTH_BEST && limit < width ? limit : width;
 }

@@ -61,13 +61,10 @@ struct unpacking {
 ALWAYS_INLINE void unpack_piece(const struct unpacking *u, enum element element,
                                 const uint32_t *restrict words, float *restrict dense)
 {
-#ifdef __F16C__
+#ifdef WIDENED_LANES
     if (element == ELEMENT_F16) {
-        for (size_t lane = 0; lane < PIECE_LANES; lane += CHUNK_LANES) {
-            chunk pairs = load_chunk(words + lane);
-            store_chunk(dense + lane, widen_low_halves(pairs));
-            store_chunk(dense + u->width + lane, widen_low_halves(MM(srli_epi32)(pairs, 16)));
-        }
+        for (size_t lane = 0; lane < PIECE_LANES; lane += WIDENED_LANES)
+            widen_halves(words + lane, dense + lane, dense + u->width + lane);
         return;
     }
 #endif

@@ -51,6 +51,8 @@ ALWAYS_INLINE uint32_t load_word(const uint8_t *from)
 
 #ifdef __AVX2__
 #include "kmd/shader/steps/lanes/simd_avx.h"
+#elif defined(__aarch64__)
+#include "kmd/shader/steps/lanes/simd_neon.h"
 #else
 
 ALWAYS_INLINE uint32_t pack_flags(const uint32_t flags[HALF_LANES])

@@ -102,6 +102,15 @@ ALWAYS_INLINE void store_chunk(void *lanes, chunk value)
     *(loose_chunk *)lanes = value;
 }
 
+/* The low and the high f16 of each of a chunk's words, as f32. */
+ALWAYS_INLINE void widen_halves(const uint32_t *words, float *lows, float *highs)
+{
+    chunk pairs = load_chunk(words);
+    store_chunk(lows, widen_low_halves(pairs));
+    store_chunk(highs, widen_low_halves(MM(srli_epi32)(pairs, 16)));
+}
+#define WIDENED_LANES CHUNK_LANES
+
 /* Whether count of low go up by stride, while high, if there is one, is always upper. */
 ALWAYS_INLINE bool is_progression(const uint32_t *low, const uint32_t *high, size_t count,
                                   uint32_t stride, uint32_t upper)

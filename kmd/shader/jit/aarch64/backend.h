@@ -1,0 +1,5 @@
+#pragma once
+
+#include "kmd/shader/jit/backend.h"
+
+extern const struct backend neon_backend;
