@@ -125,7 +125,7 @@ void gpu_system_note_unmap(struct gpu_system *system, struct range pages)
 {
     /* The library's own pages can have only a range left over from a free(). */
     if (svm_note_unmap(&system->memory.svm, pages) && !is_library_thread())
-        flush_all_briefly(&system->scheduler);
+        flush_all_with_timeout(&system->scheduler);
 }
 
 struct gpu *gpu_by_id(struct gpu_system *system, uint32_t gpu_id)

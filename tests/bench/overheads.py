@@ -24,7 +24,7 @@ def hip(session: Session, work: str) -> Samples:
 def copies(session: Session) -> Iterator[Row]:
     samples = hip(session, "copy")
     for name, direction in (("upload", "to"), ("download", "from")):
-        yield time_row(f"256 MB `hipMemcpy` {direction} the GPU", samples.best(name),
+        yield time_row(f"256 MiB `hipMemcpy` {direction} the GPU", samples.best(name),
                        samples.best("memcpy"), at_most(3))
 
 

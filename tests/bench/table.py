@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-HEADER = ("| Work | libkmd | Baseline | Ratio | Target | Met | Notes |\n"
+HEADER = ("| Work | libkmd | Baseline | Ratio | Target | Met in this run | Notes |\n"
           "|---|--:|--:|--:|---|---|---|")
 
 

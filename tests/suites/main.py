@@ -32,7 +32,7 @@ def positive(text: str) -> int:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/suites", description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="run only the part that CI runs")
+    parser.add_argument("--quick", action="store_true", help="run only a short part of each suite")
     parser.add_argument("--check", action="store_true",
                         help="turn all kernel checks on, and fail on a finding that is not known")
     parser.add_argument("--suite", action="append", choices=SUITES, help="only this; may be repeated")

@@ -79,7 +79,7 @@ static bool lock_within(pthread_mutex_t *lock, uint64_t nanoseconds)
                lock, &(struct timespec){(time_t)(end / SECOND), (long)(end % SECOND)}) == 0;
 }
 
-void flush_all_briefly(struct scheduler *scheduler)
+void flush_all_with_timeout(struct scheduler *scheduler)
 {
     if (!lock_within(&scheduler->lock, LONGEST_WAIT_IN_MUNMAP))
         return;

@@ -25,7 +25,7 @@ void preempt_address_space(struct vm *vm);
  * Flushes every address space, for munmap. Its caller may hold a lock that a queue needs in order
  * to leave, such as an allocator's, so this soon stops waiting. Keeps errno.
  */
-void flush_all_briefly(struct scheduler *scheduler);
+void flush_all_with_timeout(struct scheduler *scheduler);
 
 /*
  * These two are for the queue's own thread, or for any once that has ended. When they return, the

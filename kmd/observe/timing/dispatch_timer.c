@@ -126,7 +126,7 @@ static struct measurement measure(struct dispatch_timer *timer, const struct sha
     return measurement;
 }
 
-static bool stands_on_its_own(const struct sample *sample)
+static bool depends_on_nothing_outside(const struct sample *sample)
 {
     return sample->failure == SHADER_DONE && sample->dependence == DEPENDS_ON_NOTHING &&
            !sample->meter_run.reads_clock;
@@ -139,7 +139,7 @@ static bool ignores_data(struct dispatch_timer *timer, const struct shader_resul
     struct sample *sample = &timer->sample;
     struct shadow_memory *shadow = &sample->runner.shadow;
     uint64_t longest = sample->longest;
-    bool agrees = stands_on_its_own(sample);
+    bool agrees = depends_on_nothing_outside(sample);
     shadow->true_ranges[0] =
         (struct range){timer->launch.arguments, sample->meter_run.argument_bytes};
     shadow->true_ranges[1] = (struct range){timer->launch.packet, AQL_PACKET_BYTES};
@@ -147,7 +147,7 @@ static bool ignores_data(struct dispatch_timer *timer, const struct shader_resul
         take_sample(timer);
         sample->length_limit = 2 * longest;
         struct measurement filled = measure(timer, result);
-        agrees = stands_on_its_own(sample) && measurements_agree(measurement, &filled);
+        agrees = depends_on_nothing_outside(sample) && measurements_agree(measurement, &filled);
     }
     shadow->filling = NOT_FILLED;
     return agrees;

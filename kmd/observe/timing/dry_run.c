@@ -1,21 +1,21 @@
 #include "kmd/observe/timing/dry_run.h"
 
 bool dry_runner_init(struct dry_runner *runner, const struct hardware *hardware,
-                     const struct shader_core_config *model)
+                     const struct shader_core_config *real_config)
 {
     meter_init(&runner->meter, hardware);
     runner->poll_observer = poll_observer();
-    shadow_memory_init(&runner->shadow, model->memory);
+    shadow_memory_init(&runner->shadow, real_config->memory);
     runner->pool = shader_pool_create(1);
     runner->core = !runner->pool ? NULL
                                  : shader_core_create(&(struct shader_core_config){
-                                       .gfx_target_version = model->gfx_target_version,
-                                       .compute_units = model->compute_units,
-                                       .counter_khz = model->counter_khz,
+                                       .gfx_target_version = real_config->gfx_target_version,
+                                       .compute_units = real_config->compute_units,
+                                       .counter_khz = real_config->counter_khz,
                                        .memory = &runner->shadow.memory,
                                        .pool = runner->pool,
-                                       .max_width = model->max_width,
-                                       .compile_after = model->compile_after,
+                                       .max_width = real_config->max_width,
+                                       .compile_after = real_config->compile_after,
                                        .meter = &runner->meter.base,
                                        .observers = {&runner->poll_observer},
                                    });

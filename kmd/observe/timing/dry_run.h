@@ -19,9 +19,9 @@ struct dry_runner {
     void *context;
 };
 
-/* model is the configuration of the real core. False if memory is short. */
+/* real_config is the configuration of the real core. False if memory is short. */
 bool dry_runner_init(struct dry_runner *runner, const struct hardware *hardware,
-                     const struct shader_core_config *model);
+                     const struct shader_core_config *real_config);
 void dry_runner_destroy(struct dry_runner *runner);
 
 struct dry_result {

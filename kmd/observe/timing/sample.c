@@ -208,8 +208,9 @@ static void add_stretch(struct total *total, const struct stretch *stretch, doub
     total->instructions += weight * (double)count_instructions(&stretch->counts);
 }
 
-/* The instructions that were not watched are like the windows, or if there are none, like the
- * longest workgroup. If there are fewer than the sample suggests, all of it shrinks. */
+/* Estimates the instructions that were not watched, at the cost per instruction of the windows or,
+ * with no window, of the longest workgroup. If the dispatch ran fewer instructions than the sample
+ * predicts, the estimate is scaled down. */
 static struct total unwatched_part(const struct sample *sample, const struct total *watched)
 {
     struct total windows = {0}, longest = {0};

@@ -15,7 +15,8 @@
 
 enum {
     WORTH_SHARING = 1 << 14, /* instructions left that repay waking a thread */
-    PATIENCE = 1 << 24,      /* instructions with no workgroup ending, taken for a disguised wait */
+    /* After so many instructions with no workgroup ending, the workgroups count as waiting. */
+    STALL_INSTRUCTIONS = 1 << 24,
     ROUNDS_BEFORE_PARKING = 8,
     EAGER_ROUNDS = 64, /* of fruitless waiting, before the thread starts to sleep */
 };
@@ -225,7 +226,7 @@ static void respond_to_waiting(struct schedule *schedule)
 static void respond_to(struct schedule *schedule, enum progress progress)
 {
     uint64_t now = schedule->engine->instructions;
-    if (progress == PROGRESS_WORKING && now - schedule->last_progress <= PATIENCE) {
+    if (progress == PROGRESS_WORKING && now - schedule->last_progress <= STALL_INSTRUCTIONS) {
         schedule->idle_rounds = 0;
         return;
     }

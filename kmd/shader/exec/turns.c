@@ -58,8 +58,8 @@ void engine_report_host_fault(struct engine *engine, const struct host_fault *fa
     report_failure(engine, wave);
 }
 
-/* Accounts for the waves that have ended in the registers of wave number first. Returns which it
- * now is. */
+/* Machine code may have run several waves in these registers, from wave number first on. Accounts
+ * for those that have ended, and returns the number of the one that is there now. */
 static unsigned count_chained_waves(struct workgroup *workgroup, struct wave *wave, unsigned first)
 {
     unsigned index = wave->scalar[LAUNCH_WAVE_INDEX];

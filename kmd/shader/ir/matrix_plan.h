@@ -60,6 +60,12 @@ struct matrix_factor {
 #define MATRIX_FIELDS 3
 #define MATRIX_OLD_RESULT 5
 
+enum {
+    LOW_HALF = 1,
+    HIGH_HALF = 2,
+    BOTH_HALVES = LOW_HALF | HIGH_HALF
+};
+
 struct matrix_plan {
     struct matrix_factor factors[2];
     uint8_t width;     /* of the dense arrays */

@@ -1,4 +1,4 @@
-/* The instruction sets: what sets each apart, and the names of its opcodes. */
+/* The instruction sets: their generations and traits, and the names of its opcodes. */
 #pragma once
 
 #include <stdbool.h>

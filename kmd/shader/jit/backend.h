@@ -11,7 +11,7 @@
 enum {
     MAX_CHUNK_LANES = 16,
     MAX_CHUNKS = 8,
-    FORESIGHT = 2,
+    PREFETCH_DISTANCE = 2,
     NO_MASKED_STORES = UINT8_MAX,
     ANY_LANE = UINT32_MAX, /* in a shuffle's table */
 };
@@ -106,8 +106,7 @@ enum machine_opcode {
     MACHINE_SPAN_POINTER, /* to a, b and c as in NODE_SPAN_POINTER, plus offset; for extent bytes */
     MACHINE_LDS_POINTER,  /* likewise */
     MACHINE_STORE,        /* size bytes of each lane of b, under the mask c if there is one */
-    MACHINE_FORESEE, /* where the pointer a will be FORESIGHT times from now, if it keeps its stride
-                      */
+    MACHINE_PREDICT_POINTER, /* a, PREFETCH_DISTANCE of its strides from now */
     MACHINE_PREFETCH,
     MACHINE_RELEASE, /* other threads see the accesses before it ahead of the stores after it */
     MACHINE_STORE_TO_WAVE, /* a, at offset */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* A place with so many entries gives up on constants, on what they do not all share, and on
- * everything. */
+/* A place's entries are limited. Past the first count, new ones do not track constants. Past the
+ * second, they track only the affine rows that all share, and past the third none. */
 enum {
     ENTRIES_WITH_CONSTANTS = 6,
     ENTRIES_WITH_OWN_ROWS = 12,

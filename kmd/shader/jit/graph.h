@@ -93,8 +93,9 @@ enum boldness {
     ASSUMES_NOTHING,
     ASSUMES_SHAPES, /* that affine values stay so, and that operands are ordinary */
     ASSUMES_VALUES, /* and what strides, comparisons and branches come to */
-    ASSUMES_ALL, /* and that what was irregular is, which leaves regular waves to a version of their
-                    own */
+    /* and that EXEC or a comparison that the sample has for only some lanes never holds for all or
+     * none. Waves for which it does then get a simpler version of their own. */
+    ASSUMES_ALL,
 };
 
 struct graph {

@@ -3,7 +3,8 @@
 
 #include "kmd/shader/steps/code_cache.h"
 
-/* NULL if memory is short, or if there is no code generator for width. The others accept NULL. */
+/* NULL if memory is short, or if there is no code generator for width. Every function that
+ * takes a jit accepts NULL. */
 struct jit *jit_create(enum lane_width width, uint32_t hot_after);
 void jit_destroy(struct jit *jit);
 

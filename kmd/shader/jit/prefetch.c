@@ -47,7 +47,7 @@ static void prefetch_for(struct expansion *e, const uint8_t is_used[], node_id p
     value_id now = scalar_of(e, pointer);
     value_id later = program_compute(
         e->program, CLASS_GENERAL,
-        (struct machine_op){MACHINE_FORESEE, .site = e->nodes[pointer].site}, now, 0, 0);
+        (struct machine_op){MACHINE_PREDICT_POINTER, .site = e->nodes[pointer].site}, now, 0, 0);
     for (unsigned i = 0; i < lines.count; i++) {
         int32_t offset =
             (int32_t)(lines.numbers[i] * CACHE_LINE - lines.pointer) - graph->nodes[pointer].low;

@@ -17,7 +17,8 @@ enum {
 
 /* Of size bytes, at pointer + offsets + offset. */
 struct store {
-    unsigned position; /* the loads that it must follow have lesser ids, and no others do */
+    unsigned
+        position; /* the number of nodes before it, which include the loads that it must follow */
     node_id pointer, offsets, guard;
     node_id data[MAX_ITEM_WORDS];
     node_id mask[2], flags; /* its lanes, in both forms */

@@ -27,7 +27,7 @@ struct step *run_set_rounding(struct wave *wave, struct step *step)
     return next_step(wave, step);
 }
 
-/* The shader clock runs at 1 GHz. */
+/* Unless the clock is modelled, the shader clock runs at 1 GHz. */
 static uint64_t read_host_clock(const struct wave *wave, bool is_real_time)
 {
     uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC_RAW), khz = wave->device->counter_khz;

@@ -41,6 +41,8 @@ static struct sum_rule rule_for(const struct translator *t, const enum element f
     };
 }
 
+/* Whether the sum must follow the card's rule. If not, rule is made fused where that cannot
+ * overflow differently. */
 static bool follows(const struct translator *t, struct sum_rule *rule, bool is_likely_the_cards)
 {
     if (t->exact_arithmetic && is_likely_the_cards)

@@ -90,7 +90,7 @@ static struct operand choose_halves(struct translator *t, struct operand factor,
 /* The same for parts of under 16 bits, whose inline constants are taken whole. */
 static struct operand choose_small_parts(struct translator *t, struct operand factor, unsigned n)
 {
-    /* CDNA 3 has no such choice. */
+    /* CDNA 3 and 4 have no such choice. */
     bool can_choose = t->isa->id != ISA_GFX942 && t->isa->id != ISA_GFX950;
     bool is_inline = is_constant(factor) && t->instruction->src[n] != CODE_LITERAL;
     return can_choose && !is_inline ? choose_halves(t, factor, n) : factor;

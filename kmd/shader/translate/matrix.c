@@ -167,7 +167,9 @@ static void read_wmma_modifiers(struct multiplication *m)
                 (low ? low_signs : 0) | (high ? low_signs << 16 : 0);
     }
     m->index_set = instruction->op_sel;
-    m->plan.halves = gfx12 ? 3 : instruction->op_sel >> SOURCE_C & 1 ? 2 : 1;
+    m->plan.halves = gfx12                                 ? BOTH_HALVES
+                     : instruction->op_sel >> SOURCE_C & 1 ? HIGH_HALF
+                                                           : LOW_HALF;
     if (result == ELEMENT_I32) {
         m->plan.saturates = instruction->clamp;
         m->plan.clamped_depth = instruction->clamp ? clamped_depth(m) : 0;

@@ -62,8 +62,8 @@ static void room(struct machine_code *code, const struct machine_op *op, unsigne
     a64_select(code, A64_CSEL, A64_BELOW, result, X0, X1);
 }
 
-static void foresee(struct machine_code *code, const struct machine_op *op, unsigned result,
-                    struct place pointer)
+static void predict_pointer(struct machine_code *code, const struct machine_op *op, unsigned result,
+                            struct place pointer)
 {
     const struct a64_address last = {X1, 0};
     unsigned now = in_general(code, pointer, X2);
@@ -73,7 +73,8 @@ static void foresee(struct machine_code *code, const struct machine_op *op, unsi
     a64_access(code, A64_LDR_W, X0, last);
     a64_access(code, A64_STR_W, now, last);
     a64_write(code, A64_SUB, X0, now, X0);
-    a64_write_shifted(code, A64_ADD_SXTW, result, now, X0, (unsigned)__builtin_ctz(FORESIGHT));
+    a64_write_shifted(code, A64_ADD_SXTW, result, now, X0,
+                      (unsigned)__builtin_ctz(PREFETCH_DISTANCE));
 }
 
 /* A register that holds the whole address, for the instructions that take no offset. */
@@ -205,8 +206,8 @@ void a64_memory_operation(struct machine_code *code, const struct machine_op *op
         span_pointer(code, op, general_at(result), sources);
     else if (op->opcode == MACHINE_LDS_POINTER)
         lds_pointer(code, op, general_at(result), sources[0]);
-    else if (op->opcode == MACHINE_FORESEE)
-        foresee(code, op, general_at(result), sources[0]);
+    else if (op->opcode == MACHINE_PREDICT_POINTER)
+        predict_pointer(code, op, general_at(result), sources[0]);
     else if (op->opcode == MACHINE_ROOM)
         room(code, op, general_at(result), sources[0]);
     else if (op->opcode == MACHINE_LOAD_ITEMS || op->opcode == MACHINE_STORE_ITEMS)

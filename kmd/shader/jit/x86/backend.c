@@ -255,7 +255,7 @@ static void write_operation(struct machine_code *code, const struct machine_op *
     case MACHINE_SPAN_POINTER:
     case MACHINE_LDS_POINTER:
     case MACHINE_STORE:
-    case MACHINE_FORESEE:
+    case MACHINE_PREDICT_POINTER:
     case MACHINE_PREFETCH:
     case MACHINE_LOAD_ITEMS:
     case MACHINE_STORE_ITEMS:

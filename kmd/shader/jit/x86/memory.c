@@ -60,8 +60,8 @@ static void room(struct machine_code *code, const struct machine_op *op, uint8_t
     X86(code, CMOVB, .r = result, .m = x86_register(RAX));
 }
 
-static void foresee(struct machine_code *code, const struct machine_op *op, uint8_t result,
-                    struct place pointer)
+static void predict_pointer(struct machine_code *code, const struct machine_op *op, uint8_t result,
+                            struct place pointer)
 {
     struct x86_operand last =
         x86_indexed((enum general_register)SPANS_REGISTER, RCX, 2, site_history_offset(op->site));
@@ -71,7 +71,8 @@ static void foresee(struct machine_code *code, const struct machine_op *op, uint
     X86(code, SUB, .r = RAX, .m = last);
     X86(code, MOV_STORE, .r = now, .m = last);
     X86(code, MOVSXD, .r = RAX, .m = x86_register(RAX), .is_64_bit = true);
-    X86(code, LEA, .r = result, .m = x86_indexed(now, RAX, (unsigned)__builtin_ctz(FORESIGHT), 0),
+    X86(code, LEA, .r = result,
+        .m = x86_indexed(now, RAX, (unsigned)__builtin_ctz(PREFETCH_DISTANCE), 0),
         .is_64_bit = true);
 }
 
@@ -195,8 +196,8 @@ void x86_memory_operation(struct machine_code *code, const struct machine_op *op
         span_pointer(code, op, register_at(result), sources);
     else if (op->opcode == MACHINE_LDS_POINTER)
         lds_pointer(code, op, register_at(result), sources[0]);
-    else if (op->opcode == MACHINE_FORESEE)
-        foresee(code, op, register_at(result), sources[0]);
+    else if (op->opcode == MACHINE_PREDICT_POINTER)
+        predict_pointer(code, op, register_at(result), sources[0]);
     else if (op->opcode == MACHINE_ROOM)
         room(code, op, register_at(result), sources[0]);
     else if (op->opcode == MACHINE_LOAD_ITEMS || op->opcode == MACHINE_STORE_ITEMS)

@@ -137,9 +137,9 @@ struct half {
 
 static struct half half_of(const struct work *w, size_t item)
 {
-    if (w->plan->halves == 3)
+    if (w->plan->halves == BOTH_HALVES)
         return (struct half){item / 2 * w->lanes, item % 2 * 16};
-    return (struct half){item * w->lanes, w->plan->halves == 2 ? 16 : 0};
+    return (struct half){item * w->lanes, w->plan->halves == HIGH_HALF ? 16 : 0};
 }
 
 static void read_addends(const struct work *w, float *restrict addends)
