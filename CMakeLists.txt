@@ -23,6 +23,7 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${KMD_WERROR}>:-Werror>)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   # Results must have the same bits as on x86-64, and one binary must load with pages of up to 64 KiB.
   add_compile_options(-fsigned-char -ffp-contract=off)
+  add_compile_definitions(LITTLEENDIAN_CPU) # The headers of ROCm 5 recognise only x86.
   add_link_options(LINKER:-z,max-page-size=65536)
 endif()
 if(KMD_SANITIZE)

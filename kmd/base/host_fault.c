@@ -74,20 +74,58 @@ static bool is_page_fault(const siginfo_t *info)
     return info->si_code > 0 && info->si_code != SI_KERNEL && !is_advisory;
 }
 
+#if defined(__x86_64__)
+
 static struct host_fault describe(const siginfo_t *info, const ucontext_t *context)
 {
-    struct host_fault fault = {.address = (uintptr_t)info->si_addr};
-#ifdef __x86_64__
     enum {
         ERROR_CODE_WRITE = 1 << 1
     };
-    fault.is_write = context->uc_mcontext.gregs[REG_ERR] & ERROR_CODE_WRITE;
-    fault.instruction = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-#else
-    (void)context;
-#endif
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return (struct host_fault){.address = (uintptr_t)info->si_addr,
+                               .is_write = registers[REG_ERR] & ERROR_CODE_WRITE,
+                               .instruction = (uintptr_t)registers[REG_RIP]};
+}
+
+#elif defined(__aarch64__)
+
+/* Linux puts the exception syndrome register in one of the records that follow the registers. */
+static uint64_t exception_syndrome(const mcontext_t *context)
+{
+    const struct _aarch64_ctx *record = (const void *)context->__reserved;
+    while (record->magic && record->magic != ESR_MAGIC)
+        record = (const void *)((const char *)record + record->size);
+    return record->magic ? ((const struct esr_context *)record)->esr : 0;
+}
+
+/* Whether the instruction is an atomic read-modify-write, or the load-exclusive that begins one. */
+static bool is_atomic_update(uint32_t instruction)
+{
+    bool is_exclusive_or_ordered = (instruction & 0x3f000000) == 0x08000000;
+    bool is_load_acquire_or_store_release = (instruction & 0x3fa00000) == 0x08800000;
+    bool is_atomic_operation = (instruction & 0x3f200c00) == 0x38200000;
+    bool is_ldapr = (instruction & 0x3f20fc00) == 0x3820c000;
+    return (is_exclusive_or_ordered && !is_load_acquire_or_store_release) ||
+           (is_atomic_operation && !is_ldapr);
+}
+
+static struct host_fault describe(const siginfo_t *info, const ucontext_t *context)
+{
+    enum {
+        WRITE_NOT_READ = 1 << 6
+    };
+    const mcontext_t *registers = &context->uc_mcontext;
+    struct host_fault fault = {.address = (uintptr_t)info->si_addr, .instruction = registers->pc};
+    /* The CPU calls an atomic a read if the page cannot be read either. A GPU calls it a write. */
+    bool is_fetch = fault.address == fault.instruction;
+    fault.is_write = exception_syndrome(registers) & WRITE_NOT_READ ||
+                     (!is_fetch && is_atomic_update(*(const uint32_t *)fault.instruction));
     return fault;
 }
+
+#else
+#error "libkmd runs on x86-64 and arm64"
+#endif
 
 static void take_default_action(const siginfo_t *info)
 {

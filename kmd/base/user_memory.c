@@ -1,6 +1,7 @@
 #include "kmd/base/user_memory.h"
 
 #include "kmd/base/compat.h"
+#include "kmd/base/host_pages.h"
 #include "kmd/base/util.h"
 
 #include <errno.h>
@@ -126,13 +127,15 @@ bool user_range_populate(uint64_t start, uint64_t size, bool for_writing)
     int advice = for_writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
     if (madvise((void *)(uintptr_t)start, size, advice) == 0)
         return true;
-    /* EINVAL means a protected page, or a Linux before 5.14. Only that refuses an empty range. */
-    return madvise(NULL, 0, advice) < 0 && probe_pages(start, size, for_writing);
+    /* EINVAL means a protected page, or that the advice is unknown: before Linux 5.14, and in QEMU.
+     */
+    void *good_page = (void *)((uintptr_t)&errno & -host_page_size());
+    return madvise(good_page, 1, advice) < 0 && probe_pages(start, size, for_writing);
 }
 
 void user_range_prefault(uint64_t start, uint64_t size)
 {
-    uint64_t page_mask = -(uint64_t)getpagesize();
+    uint64_t page_mask = -host_page_size();
     uint64_t first = start & page_mask, middle = (start + size / 2) & page_mask;
     unsigned char is_resident;
     if (mincore((void *)(uintptr_t)middle, 1, &is_resident) == 0 && !(is_resident & 1))

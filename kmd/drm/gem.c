@@ -1,5 +1,6 @@
 #include "kmd/drm/gem.h"
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/log.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
@@ -135,7 +136,7 @@ int drm_gem_userptr(struct drm_file *file, struct drm_amdgpu_gem_userptr *args)
                 AMDGPU_GEM_USERPTR_VALIDATE | AMDGPU_GEM_USERPTR_REGISTER
     };
     bool read_only = args->flags & AMDGPU_GEM_USERPTR_READONLY;
-    if (args->size % GPU_PAGE_SIZE || args->flags & ~KNOWN)
+    if (args->size % host_page_size() || args->flags & ~KNOWN)
         return -EINVAL;
     if (!read_only && !(args->flags & AMDGPU_GEM_USERPTR_REGISTER))
         return -EACCES;
@@ -206,7 +207,7 @@ int drm_gem_op(struct drm_file *file, struct drm_amdgpu_gem_op *args)
     if (args->op != AMDGPU_GEM_OP_GET_GEM_CREATE_INFO)
         return -EINVAL;
     const struct buffer *buffer = handle->buffer;
-    struct drm_amdgpu_gem_create_in info = {buffer->size, GPU_PAGE_SIZE, domain_of(buffer),
+    struct drm_amdgpu_gem_create_in info = {buffer->size, host_page_size(), domain_of(buffer),
                                             buffer->description->gem_flags};
     return copy_to_user(args->value, &info, sizeof info);
 }

@@ -1,5 +1,6 @@
 #include "kmd/drm/info_device.h"
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/util.h"
 #include "kmd/profile/target.h"
 
@@ -76,8 +77,8 @@ void describe_device(const struct machine_gpu *gpu, struct device_info *info)
     info->virtual_address_max = (uint64_t)1 << 47;
     info->high_va_offset = -((uint64_t)1 << 47);
     info->high_va_max = -(4 * MIB + 8 * KIB);
-    info->virtual_address_alignment = 4 * KIB;
-    info->gart_page_size = 4 * KIB;
+    info->virtual_address_alignment = host_page_size();
+    info->gart_page_size = host_page_size();
     info->pte_fragment_size = 2 * MIB;
     info->vram_type = card->memory_type;
     info->vram_bit_width = card->memory_bus_bits;

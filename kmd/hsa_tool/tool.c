@@ -4,6 +4,7 @@
  */
 #include <sys/mman.h>
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/random.h"
 #include "kmd/base/util.h"
 #include "kmd/hsa_tool/api_table.h"
@@ -11,8 +12,6 @@
 #include "kmd/observe/tool_hooks.h"
 
 #define EXPORT __attribute__((visibility("default")))
-
-#define PAGE (4 * KIB)
 
 /* ROCr looks for this name among the loaded libraries. */
 EXPORT const uint32_t HSA_AMD_TOOL_PRIORITY = 100;
@@ -24,7 +23,7 @@ static struct amd_api next;
 static size_t size_to_take(size_t size)
 {
     bool has_gap = hooks->checks_bounds && size && size < SIZE_MAX / 2;
-    return has_gap ? round_up(size, PAGE) + ALLOCATION_GAP : size;
+    return has_gap ? round_up_to_host_page(size) + round_up_to_host_page(ALLOCATION_GAP) : size;
 }
 
 /* It depends on no order, as threads may allocate in any. */
@@ -104,7 +103,7 @@ static bool is_managed(uint64_t address, uint64_t flags)
 /* A hint for the runtime that leaves a gap before the block too. Zero for none. */
 static uint64_t address_after_gap(size_t taken, uint64_t alignment)
 {
-    alignment = max_u64(alignment, PAGE);
+    alignment = max_u64(alignment, host_page_size());
     size_t size = ALLOCATION_GAP + taken + 2 * alignment; /* the runtime maps more, to align it */
     void *room = hooks->checks_bounds
                      ? mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
@@ -157,7 +156,7 @@ static hsa_status pointer_info(const void *pointer, struct pointer_info *info, v
              taken;
     if (hooks->find(start, &size, &taken) && info->size_in_bytes == taken) {
         info->size_in_bytes = size;
-        if ((uintptr_t)pointer - start >= round_up(size, PAGE))
+        if ((uintptr_t)pointer - start >= round_up_to_host_page(size))
             info->type = POINTER_TYPE_UNKNOWN;
     }
     return status;
@@ -174,7 +173,7 @@ static hsa_status ipc_memory_create(void *pointer, size_t size, void *handle)
 {
     uint64_t asked, taken;
     bool is_whole = hooks->find((uintptr_t)pointer, &asked, &taken) &&
-                    round_up(size, PAGE) == round_up(asked, PAGE);
+                    round_up_to_host_page(size) == round_up_to_host_page(asked);
     hooks->exported((uintptr_t)pointer);
     return next.ipc_memory_create(pointer, is_whole && taken != asked ? taken : size, handle);
 }

@@ -1,5 +1,6 @@
 #include "kmd/kfd/events.h"
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 #include "kmd/base/wait.h"
@@ -97,11 +98,13 @@ static int adopt_page(struct kfd_process *process, uint64_t handle)
 
 int events_map_page(struct event_table *table, struct map_request *request)
 {
-    int error =
-        table->page && request->length <= PAGE_BYTES ? buffer_map(table->page, request) : -EINVAL;
-    if (!error)
-        table->usable_slots =
-            (uint32_t)(round_up(request->length, GPU_PAGE_SIZE) / sizeof(uint64_t));
+    if (!table->page || request->length > round_up_to_host_page(PAGE_BYTES))
+        return -EINVAL;
+    int error = buffer_map(table->page, request);
+    if (!error) {
+        uint64_t mapped_slots = round_up_to_host_page(request->length) / sizeof(uint64_t);
+        table->usable_slots = (uint32_t)min_u64(mapped_slots, KFD_EVENT_SLOTS);
+    }
     return error;
 }
 

@@ -1,6 +1,7 @@
 /* The device file: open, the ioctl table and mmap. */
 #include "kmd/kfd/kfd.h"
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/ioctl.h"
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
@@ -118,7 +119,7 @@ static int map_whole(struct buffer *buffer, struct map_request *request)
 {
     if (!buffer)
         return -ENOMEM;
-    bool is_whole = round_up(request->length, GPU_PAGE_SIZE) == buffer->size;
+    bool is_whole = round_up_to_host_page(request->length) == buffer->size;
     return is_whole ? buffer_map(buffer, request) : -EINVAL;
 }
 
@@ -134,9 +135,11 @@ static int map_by_kind(struct kfd_process *process, struct map_request *request)
     uint16_t short_id = (uint16_t)(request->offset >> KFD_MMAP_GPU_SHIFT);
     for (unsigned i = 0; i < process->system->machine->gpu_count; i++) {
         struct kfd_gpu *gpu = &process->gpus[i];
-        if ((uint16_t)gpu->gpu->info->gpu_id == short_id)
-            return map_whole(kind == KFD_MMAP_MMIO ? kfd_mmio_page(gpu) : kfd_doorbells(gpu),
-                             request);
+        if ((uint16_t)gpu->gpu->info->gpu_id != short_id)
+            continue;
+        if (kind != KFD_MMAP_MMIO)
+            return map_whole(kfd_doorbells(gpu), request);
+        return kfd_has_mmio_page() ? map_whole(kfd_mmio_page(gpu), request) : -EINVAL;
     }
     return -ENODEV;
 }

@@ -1,5 +1,6 @@
 #include "kmd/kfd/memory.h"
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 #include "kmd/drm/mappable.h"
@@ -60,6 +61,8 @@ static int create_buffer(struct kfd_gpu *gpu, const struct kfd_alloc_memory_of_g
         return buffer_wrap_user_pages(gpu->gpu, args->mmap_offset, size, true, buffer);
     if (args->flags & KFD_MEM_DOORBELL)
         return share_register_page(kfd_doorbells(gpu), size, buffer);
+    if (args->flags & KFD_MEM_MMIO && !kfd_has_mmio_page())
+        return size == host_page_size() ? -ENOMEM : -EINVAL;
     if (args->flags & KFD_MEM_MMIO)
         return share_register_page(kfd_mmio_page(gpu), size, buffer);
     return -EINVAL;
@@ -95,7 +98,7 @@ int kfd_alloc_memory_of_gpu(struct kfd_process *process, struct kfd_alloc_memory
         return error;
     /* Any SVM attributes here are taken to be left from pages that free() has unmapped. */
     if (args->va_addr < GPU_ADDRESS_LIMIT)
-        svm_forget(process->svm, (struct range){args->va_addr & -GPU_PAGE_SIZE, buffer->size});
+        svm_forget(process->svm, (struct range){args->va_addr & -host_page_size(), buffer->size});
     args->mmap_offset = args->flags & KFD_MEM_MMIO ? kfd_mmap_offset(KFD_MMAP_MMIO, args->gpu_id)
                                                    : buffer->mmap_offset.start;
     return allocation_add(gpu, buffer, args->va_addr, args->flags, &args->handle);
@@ -225,6 +228,6 @@ int kfd_available_memory(struct kfd_process *process, struct kfd_available_memor
     if (!gpu)
         return -EINVAL;
     args->available =
-        vram_available(gpu) & -(gpu->info->is_apu ? GPU_PAGE_SIZE : AVAILABLE_MEMORY_GRANULE);
+        vram_available(gpu) & -(gpu->info->is_apu ? host_page_size() : AVAILABLE_MEMORY_GRANULE);
     return 0;
 }

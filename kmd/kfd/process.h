@@ -5,10 +5,12 @@
 #pragma once
 
 #include "kmd/base/handle_table.h"
+#include "kmd/base/host_pages.h"
 #include "kmd/drm/file.h"
 #include "kmd/kfd/events.h"
 
-#define DOORBELL_PAGE_SIZE 8192
+/* Room for 1,024 doorbells of 8 bytes. */
+#define DOORBELL_PAGE_SIZE round_up_to_host_page(8192)
 
 struct kfd_gpu {
     struct gpu *gpu;
@@ -50,6 +52,12 @@ struct kfd_gpu *kfd_gpu_by_id(struct kfd_process *process, uint32_t gpu_id);
 
 /* The same, but also NULL until the GPU's address space has been acquired. */
 struct kfd_gpu *kfd_bound_gpu(struct kfd_process *process, uint32_t gpu_id);
+
+/* A larger page would hold other registers too, so the driver refuses it. Runtimes do without. */
+static inline bool kfd_has_mmio_page(void)
+{
+    return host_page_size() == GPU_PAGE_SIZE;
+}
 
 /* These pages are made on first use. NULL if out of memory. */
 struct buffer *kfd_doorbells(struct kfd_gpu *gpu);

@@ -1,5 +1,6 @@
 #include "kmd/kfd/queue_buffers.h"
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/util.h"
 
 #define FIRST_VERSION_WITH_BUFFER_CHECKS 17
@@ -10,12 +11,12 @@ static bool checks_buffers(const struct kfd_queue *queue)
     return queue->process->system->machine->kfd_minor_version >= FIRST_VERSION_WITH_BUFFER_CHECKS;
 }
 
-/* Whether one mapping is exactly the pages of the range. */
+/* Whether one mapping is exactly the host pages of the range. */
 static bool is_own_mapping(const struct vm *vm, uint64_t address, uint64_t size)
 {
     const struct mapping *mapping = vm_find(vm, address, 1);
     return mapping && mapping->addresses.start == (address & -GPU_PAGE_SIZE) &&
-           mapping->addresses.size == round_up(size, GPU_PAGE_SIZE);
+           mapping->addresses.size == round_up_to_host_page(size);
 }
 
 /*
@@ -29,11 +30,21 @@ static uint64_t least_save_area_size(const struct machine_gpu *info)
     return info->cwsr_size - min_u64(excess, info->cwsr_size);
 }
 
+/* Older drivers, and the runtimes of their day, round it up to a host page. Both are let through.
+ */
+static bool is_valid_control_stack_size(const struct machine_gpu *info, uint32_t size)
+{
+    uint64_t rounded = round_up_to_host_page(info->ctl_stack_size);
+    if (info->gfx_target_version / 10000 == 10)
+        rounded = min_u64(rounded, GFX10_CONTROL_STACK_LIMIT);
+    return size == info->ctl_stack_size || (host_page_size() > GPU_PAGE_SIZE && size == rounded);
+}
+
 /* It is one whole buffer, or pages of the process that are never unmapped from the GPU. */
 static bool is_valid_save_area(const struct vm *vm, const struct kfd_create_queue *args)
 {
     const struct machine_gpu *info = vm->gpu->info;
-    if (args->ctl_stack_size != info->ctl_stack_size ||
+    if (!is_valid_control_stack_size(info, args->ctl_stack_size) ||
         args->ctx_save_restore_size < least_save_area_size(info))
         return false;
     struct range pages = {args->ctx_save_restore_address & -GPU_PAGE_SIZE,

@@ -1,4 +1,5 @@
 /* The SVM ioctl: the attributes of ranges of the process's own memory. */
+#include "kmd/base/host_pages.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 #include "kmd/base/wait.h"
@@ -37,7 +38,9 @@ static bool can_set(struct kfd_process *process, struct kfd_svm_attribute attrib
 
 static int check_pages(struct kfd_process *process, struct range pages)
 {
-    if (!user_range_is_mapped(pages.start, pages.size) ||
+    /* The driver takes no tag off these addresses, though madvise would. */
+    if (untagged_address(pages.start) != pages.start ||
+        !user_range_is_mapped(pages.start, pages.size) ||
         device_mappings_overlap(&process->svm->device_mappings, pages))
         return -EFAULT;
     for (unsigned i = 0; i < process->system->machine->gpu_count; i++) {
@@ -142,8 +145,8 @@ static void report_migration(struct kfd_process *process, struct range pages, ui
     char details[SMI_DETAILS_SIZE];
     const struct gpu *gpu = gpu_by_id(process->system, to ? to : from);
     int length = snprintf(details, sizeof details, "%lu -%d @%lx(%lx) %x->%x ",
-                          clock_nanoseconds(CLOCK_BOOTTIME), getpid(), pages.start / GPU_PAGE_SIZE,
-                          pages.size / GPU_PAGE_SIZE, from, to);
+                          clock_nanoseconds(CLOCK_BOOTTIME), getpid(),
+                          pages.start / host_page_size(), pages.size / host_page_size(), from, to);
     snprintf(details + length, sizeof details - length, "%x:%x 0", to, now.preferred_location);
     smi_report(&process->events, gpu, KFD_SMI_MIGRATE_START, details);
     snprintf(details + length, sizeof details - length, "0 0");
@@ -213,7 +216,7 @@ int kfd_svm(struct kfd_process *process, struct kfd_svm *args)
     if (kfd_is_secondary(process))
         return -EOPNOTSUPP;
     struct range pages = {args->start_addr, args->size};
-    if (!pages.start || !pages.size || (pages.start | pages.size) % GPU_PAGE_SIZE ||
+    if (!pages.start || !pages.size || (pages.start | pages.size) % host_page_size() ||
         args->op > KFD_SVM_GET)
         return -EINVAL;
     return args->op == KFD_SVM_SET ? set_attributes(process, args, pages)

@@ -50,9 +50,14 @@ static unsigned parse_list(const char *text, unsigned *members, unsigned capacit
     return count;
 }
 
-/* libhsakmt names a CPU agent after the processor that has the node's first APIC id. */
+/*
+ * libhsakmt names a CPU agent after the processor that has the node's first APIC id. Only x86 has
+ * such ids, and elsewhere KFD gives the processor's number.
+ */
 static uint32_t apic_id_of(const char *cpuinfo, unsigned cpu)
 {
+    if (cpuinfo && !strstr(cpuinfo, "\napicid"))
+        return cpu;
     char heading[32];
     snprintf(heading, sizeof heading, "processor\t: %u\n", cpu);
     return value_after(cpuinfo ? strstr(cpuinfo, heading) : NULL, "\napicid");

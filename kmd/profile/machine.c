@@ -1,5 +1,6 @@
 #include "kmd/profile/machine.h"
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/util.h"
 #include "kmd/profile/pool.h"
 #include "kmd/profile/profile.h"
@@ -50,13 +51,13 @@ uint64_t machine_whole_save_area_size(const struct machine_gpu *gpu, uint64_t si
 {
     const uint64_t debugger_bytes_per_wave = 32;
     uint64_t debugger_bytes = round_up(machine_saved_waves(gpu) * debugger_bytes_per_wave, 64);
-    return round_up((size_per_xcc + debugger_bytes) * gpu->num_xcc, 4 * KIB);
+    return round_up_to_host_page((size_per_xcc + debugger_bytes) * gpu->num_xcc);
 }
 
 uint64_t machine_gtt_size(const struct machine *machine)
 {
     /* TTM's default limit: half of the pages. */
-    return machine->host_memory_size / (8 * KIB) * (4 * KIB);
+    return machine->host_memory_size / 2 & -host_page_size();
 }
 
 void machine_free(struct machine *machine)

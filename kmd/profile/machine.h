@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define GFX10_CONTROL_STACK_LIMIT 0x7000 /* bytes; the hardware allows no more */
+
 #define MACHINE_MAX_GPUS 64
 #define MACHINE_MAX_CPU_NODES 32
 #define NODE_MAX_ARRAYS 64

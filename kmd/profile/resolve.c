@@ -1,4 +1,5 @@
 /* From completed cards to KFD nodes. */
+#include "kmd/base/host_pages.h"
 #include "kmd/base/util.h"
 #include "kmd/profile/nodes.h"
 #include "kmd/profile/recipe.h"
@@ -6,7 +7,7 @@
 
 #include <stdlib.h>
 
-#define PAGE (4 * KIB)
+#define GPU_PAGE (4 * KIB)
 #define SMALL_BAR_SIZE (256 * MIB)
 #define FIRST_SIMD_ID 0x80001000u
 #define GWS_COUNT 64
@@ -23,14 +24,14 @@ static void size_save_area(struct machine_gpu *gpu)
 
     uint64_t units = gpu->simd_count / gpu->simd_per_cu / gpu->num_xcc;
     uint64_t waves = machine_saved_waves(gpu);
-    uint64_t stack = round_up(header_bytes + waves * (rdna ? 12 : 8) + 8, PAGE);
+    uint64_t stack = round_up(header_bytes + waves * (rdna ? 12 : 8) + 8, GPU_PAGE);
     if (rdna && target < TARGET_GFX11)
-        stack = min_u64(stack, 0x7000);
+        stack = min_u64(stack, GFX10_CONTROL_STACK_LIMIT);
     uint64_t lds_bytes = (target == TARGET_GFX950 ? gpu->lds_size_in_kb : 64) * KIB;
     uint64_t unit_bytes =
         target_of(target).vgpr_bytes_per_cu + sgpr_bytes + lds_bytes + hardware_register_bytes;
     gpu->ctl_stack_size = stack;
-    gpu->cwsr_size = stack + round_up(units * unit_bytes, PAGE);
+    gpu->cwsr_size = round_up_to_host_page(stack + round_up(units * unit_bytes, GPU_PAGE));
 }
 
 static void describe_node(struct machine_gpu *gpu, const struct card *card, unsigned partition,
@@ -39,7 +40,7 @@ static void describe_node(struct machine_gpu *gpu, const struct card *card, unsi
     struct target target = target_of(card->target);
     unsigned sdma_engines = max_u64((card->sdma_engines + card->sdma_xgmi_engines) / partitions, 1);
     unsigned host_sdma_engines = min_u64(card->sdma_engines, sdma_engines);
-    uint64_t vram = card->vram / partitions / PAGE * PAGE;
+    uint64_t vram = card->vram / partitions / GPU_PAGE * GPU_PAGE;
     *gpu = (struct machine_gpu){
         .gpu_id = card->gpu_id + partition,
         .drm_render_minor = card->render_minor + partition,
@@ -89,7 +90,7 @@ static void add_cpu_nodes(struct machine *machine, const struct recipe *recipe,
         *node = host->nodes[i * host->node_count / count];
         if (count != host->node_count) {
             node->core_count = max_u64(cores / count + (i < cores % count), 1);
-            node->memory_size = host->memory_size / count / PAGE * PAGE;
+            node->memory_size = host->memory_size / count / GPU_PAGE * GPU_PAGE;
             for (unsigned other = 0; other < count; other++)
                 node->distances[other] = REMOTE_DISTANCE;
         }

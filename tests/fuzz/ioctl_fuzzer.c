@@ -18,7 +18,7 @@ static struct user {
     uint32_t gpu_ids[2], numbers[8];
     uint64_t points[8];
     struct kfd_wait_entry entries[2];
-    _Alignas(PAGE) uint8_t pages[4 * PAGE];
+    _Alignas(LARGEST_HOST_PAGE) uint8_t pages[4 * LARGEST_HOST_PAGE];
 } * user;
 
 int __real_copy_to_user(uint64_t to, const void *from, size_t size);

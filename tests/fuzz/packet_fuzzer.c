@@ -82,7 +82,7 @@ static size_t take_words(struct input *input, _Atomic uint32_t *words, size_t co
 
 static void require_untouched(struct memory page)
 {
-    static const uint8_t zeros[PAGE];
+    static const uint8_t zeros[LARGEST_HOST_PAGE];
     REQUIRE(memcmp(page.bytes, zeros, PAGE) == 0);
 }
 

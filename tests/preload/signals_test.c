@@ -1,5 +1,6 @@
 /* A program's own SIGSEGV and SIGBUS, beside the handlers that catch the GPU's. */
 #include "kmd/abi/kfd.h"
+#include "kmd/base/host_pages.h"
 #include "tests/preload/support.h"
 
 #include <signal.h>
@@ -7,8 +8,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#define PAGE ((size_t)4096)
-#define DOORBELLS_SIZE (2 * PAGE)
+#define PAGE host_page_size()
+#define DOORBELLS_SIZE round_up_to_host_page(8 * KIB)
 
 /* Each case runs in a child, which starts with the default dispositions and may die. */
 #define REQUIRE(condition)                                                                         \

@@ -6,6 +6,7 @@
 
 #include "kmd/abi/aql.h"
 #include "kmd/abi/kfd.h"
+#include "kmd/base/host_pages.h"
 #include "kmd/base/util.h"
 #include "kmd/profile/target.h"
 #include "kmd/profile/text.h"
@@ -18,8 +19,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PAGE (4 * KIB)
-#define DOORBELLS_SIZE (8 * KIB)
+#define PAGE host_page_size()
+#define DOORBELLS_SIZE round_up_to_host_page(8 * KIB)
 #define FIRST_VERSION_WITH_SVM 5
 #define CODE_ALIGNMENT 256
 #define S_ENDPGM_GFX9 0xbf810000

@@ -1,5 +1,6 @@
 #include "kmd/gpu/memory/buffer.h"
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 #include "kmd/gpu/memory/share.h"
@@ -101,11 +102,11 @@ static int create_like(struct buffer model, struct buffer **result)
     return 0;
 }
 
-/* Returns the size in whole pages, or 0 if that much is not available. */
+/* Returns the size in whole host pages, or 0 if that much is not available. */
 static uint64_t pages_if_available(struct gpu *gpu, enum buffer_kind kind, uint64_t size)
 {
-    uint64_t whole_pages = available(gpu, kind) & -GPU_PAGE_SIZE;
-    return size <= whole_pages ? round_up(size, GPU_PAGE_SIZE) : 0;
+    uint64_t whole_pages = available(gpu, kind) & -host_page_size();
+    return size <= whole_pages ? round_up_to_host_page(size) : 0;
 }
 
 int buffer_create(struct gpu *gpu, enum buffer_kind kind, uint64_t size, struct buffer **buffer)
@@ -121,7 +122,8 @@ int buffer_create(struct gpu *gpu, enum buffer_kind kind, uint64_t size, struct 
 int buffer_wrap_user_pages(struct gpu *gpu, uint64_t address, uint64_t size, bool writable,
                            struct buffer **buffer)
 {
-    if (!address || address % GPU_PAGE_SIZE || !size)
+    address = untagged_address(address);
+    if (!address || address % host_page_size() || !size)
         return -EINVAL;
     struct buffer model = {.gpu = gpu,
                            .kind = BUFFER_USER_PAGES,
@@ -193,8 +195,7 @@ int buffer_map(struct buffer *buffer, struct map_request *request)
 {
     int error = buffer->kind == BUFFER_USER_PAGES ? -EPERM : heap_map(&buffer->pages, request);
     if (!error) {
-        struct range pages = {(uintptr_t)request->address,
-                              round_up(request->length, GPU_PAGE_SIZE)};
+        struct range pages = {(uintptr_t)request->address, round_up_to_host_page(request->length)};
         svm_note_device_mapping(&buffer->gpu->memory->svm, pages, &buffer->cpu_mappings);
     }
     return error;

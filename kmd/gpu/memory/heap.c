@@ -1,6 +1,7 @@
 #include "kmd/gpu/memory/heap.h"
 
 #include "kmd/base/address_limit.h"
+#include "kmd/base/host_pages.h"
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
 
@@ -14,7 +15,7 @@
 /* Small blocks share a view, since a process may have only some 65,000 mappings. */
 #define SHARED_ARENA_SIZE (256 * MIB)
 #define FEWEST_BLOCKS_IN_SHARED_ARENA 4
-#define RECORD_SIZE GPU_PAGE_SIZE
+#define RECORD_SIZE host_page_size()
 
 struct arena {
     struct heap_file *file;
@@ -98,7 +99,7 @@ static void account(struct heap *heap, struct heap_file *file, uint64_t change)
 static uint64_t shared_arena_size(uint64_t file_limit)
 {
     uint64_t allowed = min_u64(file_limit / 4, soft_limit(RLIMIT_AS) / 256);
-    return min_u64(SHARED_ARENA_SIZE, allowed & -GPU_PAGE_SIZE);
+    return min_u64(SHARED_ARENA_SIZE, allowed & -host_page_size());
 }
 
 static struct arena *arena_with_room(struct heap *heap, uint64_t size, uint64_t file_limit)

@@ -14,6 +14,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The unit of GPU address spaces and of faults. Buffers are made of host pages, which may be
+ * larger. */
 #define GPU_PAGE_SIZE ((uint64_t)4096)
 
 struct arena;
@@ -26,7 +28,7 @@ struct heap {
     struct memory_watch watch;
 };
 
-/* One more page follows each block, for the record that describes it to other processes. */
+/* One more host page follows each block, for the record that describes it to other processes. */
 struct heap_block {
     struct arena *arena;
     uint64_t offset; /* in the arena's file */
@@ -37,8 +39,8 @@ struct heap_block {
 void heap_init(struct heap *heap);
 
 /*
- * Zeroed pages that cost nothing until touched. size is a multiple of the page size. The live
- * blocks together must fit the limit on file size (ulimit -f).
+ * Zeroed pages that cost nothing until touched. size is a multiple of the host's page size. The
+ * live blocks together must fit the limit on file size (ulimit -f).
  */
 int heap_allocate(struct heap *heap, uint64_t size, struct heap_block *block);
 

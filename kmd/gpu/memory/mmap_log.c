@@ -3,8 +3,8 @@
 #include "kmd/base/util.h"
 #include "kmd/gpu/memory/heap.h"
 
-#define FIRST_PAGE_BITS 35
-#define PAGE_COUNT_BITS 28
+#define FIRST_PAGE_BITS 36
+#define PAGE_COUNT_BITS 27
 
 /* One word, so that it is written at once. */
 union entry {

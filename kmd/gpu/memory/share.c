@@ -1,5 +1,6 @@
 #include "kmd/gpu/memory/share.h"
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/log.h"
 #include "kmd/base/util.h"
 
@@ -49,7 +50,7 @@ static bool read_record(int fd, uint64_t offset, struct record *record)
     const struct buffer_description *description = &record->description;
     return syscall(SYS_pread64, fd, record, sizeof *record, offset) == sizeof *record &&
            record->id && description->size && description->size <= offset &&
-           (description->size | offset) % GPU_PAGE_SIZE == 0 && description->kind <= BUFFER_GTT;
+           (description->size | offset) % host_page_size() == 0 && description->kind <= BUFFER_GTT;
 }
 
 /* Returns the error for a descriptor's link under /proc that could not be followed. */

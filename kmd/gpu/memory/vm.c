@@ -1,14 +1,14 @@
 #include "kmd/gpu/memory/vm.h"
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/user_memory.h"
 #include "kmd/base/util.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-/* An access above these is no page fault on x86-64, so the guard would not catch it. */
 static const struct range host_addresses = {LOWEST_GPU_ADDRESS,
-                                            ((uint64_t)1 << 47) - LOWEST_GPU_ADDRESS};
+                                            HOST_ADDRESS_LIMIT - LOWEST_GPU_ADDRESS};
 
 struct mapping *vm_find(const struct vm *vm, uint64_t start, uint64_t size)
 {

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "kmd/base/fork.h"
+#include "kmd/base/host_pages.h"
 #include "kmd/base/random.h"
 #include "kmd/base/util.h"
 #include "kmd/observe/check/definedness.h"
@@ -50,7 +51,7 @@ static struct extent extent_of(const struct allocation *allocation)
 /* Linux would put its next mapping right before managed memory, where it hides an underflow. */
 static void *reserve_guard_before(uint64_t start)
 {
-    void *wanted = (void *)(uintptr_t)(start - ALLOCATION_GAP);
+    void *wanted = (void *)(uintptr_t)(start - round_up_to_host_page(ALLOCATION_GAP));
     void *guard = mmap(wanted, ALLOCATION_GAP, PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
     return guard == MAP_FAILED ? NULL : guard;

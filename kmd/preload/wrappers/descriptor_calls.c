@@ -1,5 +1,6 @@
 /* What programs do with an open device: ioctl, mmap, lseek, and the calls that close it. */
 #include "kmd/base/address_limit.h"
+#include "kmd/base/host_pages.h"
 #include "kmd/base/util.h"
 #include "kmd/gpu/memory/share.h"
 #include "kmd/gpu/system.h"
@@ -36,7 +37,7 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
 
 static int map_device(struct device_file *file, struct map_request *request)
 {
-    if (request->length == 0 || request->offset % getpagesize() != 0)
+    if (request->length == 0 || request->offset % host_page_size() != 0)
         return -EINVAL;
     return file->operations->mmap ? file->operations->mmap(file, request) : -ENODEV;
 }
@@ -57,7 +58,7 @@ static void note_mapping(void *address, size_t length, bool maps_dmabuf)
     if (!system)
         return;
     svm_note_map(&system->memory.svm,
-                 (struct range){(uintptr_t)address, round_up(length, GPU_PAGE_SIZE)});
+                 (struct range){(uintptr_t)address, round_up_to_host_page(length)});
     if (maps_dmabuf)
         system->memory.svm.device_mappings.is_incomplete = true;
 }
@@ -108,9 +109,9 @@ EXPORT void *mmap64(void *address, size_t length, int protection, int flags, int
 EXPORT int munmap(void *address, size_t length)
 {
     struct gpu_system *system = gpu_system_current();
-    struct range pages = {(uintptr_t)address, round_up(length, GPU_PAGE_SIZE)};
+    struct range pages = {untagged_address((uintptr_t)address), round_up_to_host_page(length)};
     /* Beforehand, as another thread may map the addresses again at once. */
-    if (system && pages.start % GPU_PAGE_SIZE == 0 && length < GPU_ADDRESS_LIMIT)
+    if (system && pages.start % host_page_size() == 0 && length < GPU_ADDRESS_LIMIT)
         gpu_system_note_unmap(system, pages);
     return NEXT(munmap)(address, length);
 }

@@ -1,5 +1,6 @@
 /* SVM ranges against allocations, on pages from mmap, malloc and a dma-buf. */
 #include "kmd/abi/kfd.h"
+#include "kmd/base/host_pages.h"
 #include "tests/harness/check.h"
 
 #include <errno.h>
@@ -7,7 +8,7 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
-#define PAGE 4096
+#define PAGE host_page_size()
 #define LARGE (1 << 20)
 #define GPU_ADDRESS 0x40000000
 

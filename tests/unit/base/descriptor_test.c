@@ -1,4 +1,5 @@
 #include "kmd/base/descriptor.h"
+#include "tests/harness/qemu_user.h"
 #include "tests/harness/seccomp.h"
 
 #include <errno.h>
@@ -140,6 +141,7 @@ static void a_child_that_shares_memory_releases_nothing(void **state)
 
 static void duplicates_are_found_without_proc(void **state)
 {
+    SKIP_ON_QEMU_USER("has no seccomp");
     pid_t child = fork();
     if (child == 0) {
         setenv("CMOCKA_TEST_ABORT", "1", 1);

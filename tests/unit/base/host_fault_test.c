@@ -1,9 +1,12 @@
 /* The guard alone. tests/preload/signals_test.c has it beside a program's own handlers. */
 #include "kmd/base/host_fault.h"
+#include "kmd/base/host_pages.h"
 #include "kmd/base/thread.h"
+#include "tests/harness/qemu_user.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stddef.h>
 
 #include <cmocka.h>
@@ -14,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PAGE 4096
+#define PAGE host_page_size()
 /* cmocka replaces the handlers before each test. */
 #define TEST(name)                                                                                 \
     static void name##_body(void);                                                                 \
@@ -53,6 +56,36 @@ TEST(a_fault_says_where_and_how)
     munmap(page, PAGE);
     assert_false(guard_host_memory(read_byte, page + 7, &fault));
     assert_ptr_equal(fault.address, page + 7);
+    assert_false(fault.is_write);
+}
+
+static void add_atomically(void *address)
+{
+    atomic_fetch_add((atomic_uint *)address, 1);
+}
+
+static void compare_and_swap(void *address)
+{
+    atomic_compare_exchange_strong((atomic_uint *)address, &(unsigned){0}, 1);
+}
+
+static void load_atomically(void *address)
+{
+    (void)atomic_load((volatile atomic_uint *)address);
+}
+
+TEST(an_atomic_update_is_a_write_even_where_nothing_can_be_read)
+{
+#ifdef __SANITIZE_THREAD__
+    skip(); /* Its atomics hold a lock while they fault. */
+#endif
+    char *page = page_with(PROT_NONE);
+    struct host_fault fault;
+    assert_false(guard_host_memory(add_atomically, page, &fault));
+    assert_true(fault.is_write);
+    assert_false(guard_host_memory(compare_and_swap, page, &fault));
+    assert_true(fault.is_write);
+    assert_false(guard_host_memory(load_atomically, page, &fault));
     assert_false(fault.is_write);
 }
 
@@ -111,6 +144,7 @@ TEST(a_guard_makes_no_system_call)
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     skip();
 #endif
+    SKIP_ON_QEMU_USER("has no seccomp");
     enum {
         NO_SECCOMP = 77
     };
@@ -134,6 +168,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_says_where_and_how),
+        cmocka_unit_test(an_atomic_update_is_a_write_even_where_nothing_can_be_read),
         cmocka_unit_test(a_page_past_the_end_of_its_file_is_a_fault),
         cmocka_unit_test(guards_nest),
         cmocka_unit_test(each_thread_of_the_library_catches_its_own_faults),

@@ -1,6 +1,8 @@
 /* The same checks run again after each restriction, which stays for the rest of the process. */
 #include "kmd/base/compat.h"
+#include "kmd/base/host_pages.h"
 #include "kmd/base/user_memory.h"
+#include "tests/harness/qemu_user.h"
 #include "tests/harness/seccomp.h"
 
 #include <errno.h>
@@ -12,7 +14,7 @@
 #include <cmocka.h>
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
-#define PAGE ((size_t)4096)
+#define PAGE LARGEST_HOST_PAGE
 #define WRITABLE_SIZE (40 * PAGE) /* more than a pipe holds */
 
 /* Writable pages, then one of each kind that is not. */
@@ -55,7 +57,7 @@ static void check_copies(void)
 
 static void check_populating(void)
 {
-    unsigned char resident[WRITABLE_SIZE / PAGE];
+    unsigned char resident[WRITABLE_SIZE / host_page_size()];
     uint32_t *first_word = (uint32_t *)writable;
     assert_int_equal(madvise(first_word, WRITABLE_SIZE, MADV_DONTNEED), 0);
     *first_word = 77;
@@ -79,6 +81,7 @@ TEST(with_every_call_allowed)
 
 TEST(without_process_vm)
 {
+    SKIP_ON_QEMU_USER("has no seccomp");
     deny((struct denial){.call = SYS_process_vm_readv}, EPERM);
     deny((struct denial){.call = SYS_process_vm_writev}, EPERM);
     check_copies();
@@ -86,12 +89,14 @@ TEST(without_process_vm)
 
 TEST(with_no_descriptor_left_either)
 {
+    SKIP_ON_QEMU_USER("has no seccomp");
     deny((struct denial){.call = SYS_pipe2}, EMFILE);
     check_copies();
 }
 
 TEST(without_madv_populate)
 {
+    SKIP_ON_QEMU_USER("has no seccomp");
     deny((struct denial){SYS_madvise, THIRD_ARGUMENT_IS, MADV_POPULATE_READ}, EINVAL);
     deny((struct denial){SYS_madvise, THIRD_ARGUMENT_IS, MADV_POPULATE_WRITE}, EINVAL);
     check_populating();
@@ -99,6 +104,7 @@ TEST(without_madv_populate)
 
 TEST(without_madv_normal)
 {
+    SKIP_ON_QEMU_USER("has no seccomp");
     deny((struct denial){SYS_madvise, THIRD_ARGUMENT_IS, MADV_NORMAL}, EPERM);
     assert_true(user_range_is_mapped(writable, WRITABLE_SIZE + 2 * PAGE));
     assert_false(user_range_is_mapped(unmapped, PAGE));

@@ -1,5 +1,6 @@
 /* The heap under limits on file size and descriptors, and its watch on the memory limit. */
 #include "kmd/gpu/system.h"
+#include "tests/harness/qemu_user.h"
 #include "tests/unit/driver/rig.h"
 
 #include <sys/resource.h>
@@ -98,6 +99,7 @@ TEST(stale_mappings_never_reach_newer_blocks)
 
 TEST(a_survivor_in_each_file_does_not_use_up_the_descriptors)
 {
+    SKIP_ON_QEMU_USER("has no MADV_REMOVE");
     struct heap *heap = start_limited();
     struct heap_block survivors[3 * DESCRIPTOR_LIMIT];
     for (size_t i = 0; i < ARRAY_SIZE(survivors); i++) {
@@ -118,6 +120,7 @@ TEST(a_survivor_in_each_file_does_not_use_up_the_descriptors)
 
 TEST(a_buffer_in_a_full_file_can_be_shared_and_stays_so)
 {
+    SKIP_ON_QEMU_USER("has no MADV_REMOVE");
     struct heap *heap = start_limited();
     struct memory memory = allocate(PAGE, WRITABLE_VRAM);
     move_to_a_new_file(heap);

@@ -16,7 +16,7 @@ TEST(bad_allocations_are_refused)
     assert_errno(TRY(0, KFD_MEM_VRAM), EINVAL);
     assert_errno(TRY(PAGE, KFD_MEM_WRITABLE), EINVAL);
     assert_errno(TRY(PAGE, KFD_MEM_VRAM | KFD_MEM_PUBLIC), EINVAL);
-    assert_errno(TRY(PAGE, KFD_MEM_DOORBELL), EINVAL);
+    assert_errno(TRY(DOORBELLS_SIZE / 2, KFD_MEM_DOORBELL), EINVAL);
     assert_errno(TRY(2 * PAGE, KFD_MEM_MMIO), EINVAL);
     assert_errno(TRY(UINT64_MAX, KFD_MEM_VRAM), ENOMEM);
     assert_errno(TRY(PAGE, KFD_MEM_USERPTR, .mmap_offset = 0), EINVAL);
@@ -203,10 +203,11 @@ TEST(register_pages_are_mapped_whole)
 {
     start(MI300X);
     uint64_t doorbells = kfd_mmap_offset(KFD_MMAP_DOORBELLS, rig.gpu_id);
-    assert_errno(map_device(rig.kfd, NULL, PAGE, doorbells), EINVAL);
+    assert_errno(map_device(rig.kfd, NULL, DOORBELLS_SIZE + PAGE, doorbells), EINVAL);
     assert_errno(map_device(rig.kfd, NULL, PAGE, kfd_mmap_offset(KFD_MMAP_MMIO, NO_SUCH_GPU)),
                  ENODEV);
-    assert_true(map_device(rig.kfd, NULL, PAGE, MAKE(GIB, PAGE, KFD_MEM_MMIO).mmap_offset) > 0);
+    if (PAGE == GPU_PAGE)
+        assert_true(map_device(rig.kfd, NULL, PAGE, MAKE(GIB, PAGE, KFD_MEM_MMIO).mmap_offset) > 0);
 }
 
 /* The result of mapping a GPU's doorbells and its MMIO page for the second GPU. */
@@ -214,8 +215,10 @@ static int map_register_pages_of(unsigned owner)
 {
     use_gpu(owner);
     uint32_t peer = rig.machine->gpus[1].gpu_id;
-    int result = map_to_gpu(MAKE((owner + 1) * GIB, 2 * PAGE, KFD_MEM_DOORBELL).handle, peer);
-    assert_int_equal(map_to_gpu(MAKE((owner + 1) * MIB, PAGE, KFD_MEM_MMIO).handle, peer), result);
+    int result = map_to_gpu(MAKE((owner + 1) * GIB, DOORBELLS_SIZE, KFD_MEM_DOORBELL).handle, peer);
+    if (PAGE == GPU_PAGE)
+        assert_int_equal(map_to_gpu(MAKE((owner + 1) * MIB, PAGE, KFD_MEM_MMIO).handle, peer),
+                         result);
     return result;
 }
 

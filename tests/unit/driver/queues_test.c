@@ -151,10 +151,10 @@ TEST(a_blocked_queue_holds_up_no_other_and_can_be_destroyed)
 TEST(a_gpu_can_ring_a_doorbell)
 {
     start(MI300X);
-    allocate_at(GIB, 2 * PAGE, KFD_MEM_DOORBELL | KFD_MEM_WRITABLE);
+    allocate_at(GIB, DOORBELLS_SIZE, KFD_MEM_DOORBELL | KFD_MEM_WRITABLE);
     struct ring ringer = open_ring(KFD_QUEUE_PM4);
     struct ring rung = open_ring(KFD_QUEUE_PM4);
-    uint64_t doorbell = GIB + rung.queue.doorbell_offset % (2 * PAGE);
+    uint64_t doorbell = GIB + rung.queue.doorbell_offset % DOORBELLS_SIZE;
 
     /* With WRITE_DATA and with RELEASE_MEM. */
     for (uint32_t round = 1; round <= 200; round++) {

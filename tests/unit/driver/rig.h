@@ -4,6 +4,7 @@
 #include "kmd/abi/drm.h"
 #include "kmd/abi/kfd.h"
 #include "kmd/base/descriptor.h"
+#include "kmd/base/host_pages.h"
 #include "kmd/base/wait.h"
 #include "tests/unit/profile/support.h"
 
@@ -11,7 +12,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PAGE ((uint64_t)4096)
+#define PAGE host_page_size()
+#define GPU_PAGE (4 * KIB)
 #define BAD_POINTER ((uint64_t)8)
 #define NO_SUCH_GPU 1
 #define PATIENCE (30 * SECOND)

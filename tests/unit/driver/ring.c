@@ -1,7 +1,5 @@
 #include "tests/unit/driver/ring.h"
 
-#define DOORBELLS_SIZE 8192
-
 uint64_t save_area_size(void)
 {
     return machine_whole_save_area_size(rig.gpu, rig.gpu->cwsr_size);
@@ -113,7 +111,7 @@ static struct kfd_memory_exception fault_of(uint64_t address, bool writing)
     assert_true(event_is_set(event, PATIENCE, &payload));
     assert_false(is_drained(&ring));
     assert_said(writing ? "memory fault writing" : "memory fault reading");
-    assert_int_equal(payload.memory.va, address & -PAGE);
+    assert_int_equal(payload.memory.va, address & -GPU_PAGE);
     assert_int_equal(payload.memory.gpu_id, rig.gpu_id);
     return payload.memory;
 }

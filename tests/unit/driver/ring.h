@@ -4,6 +4,7 @@
 #include "kmd/abi/aql.h"
 #include "tests/unit/driver/rig.h"
 
+#define DOORBELLS_SIZE max_u64(8 * KIB, PAGE)
 #define RING_SIZE PAGE
 
 struct ring {

@@ -97,7 +97,7 @@ TEST(with_xnack_no_span_has_addresses_that_the_host_cannot)
 {
     start(MI300X);
     assert_ok(KFD(SET_XNACK_MODE, 1));
-    const uint64_t end = (uint64_t)1 << 47;
+    const uint64_t end = HOST_ADDRESS_LIMIT;
     assert_span(GIB, MEMORY_READ, LOWEST_GPU_ADDRESS, end - LOWEST_GPU_ADDRESS);
     assert_span(0, MEMORY_READ, 0, 0);
     assert_span(end, MEMORY_READ, 0, 0);

@@ -1,5 +1,6 @@
 /* Shared virtual memory, as amdkfd's kfd_svm.c has it. */
 #include "kmd/gpu/system.h"
+#include "tests/harness/qemu_user.h"
 #include "tests/unit/driver/ring.h"
 
 static struct kfd_svm_attribute get(uint64_t address, uint64_t size, uint32_t type)
@@ -25,11 +26,17 @@ TEST(bad_requests_are_refused)
     assert_errno(set_svm(pages, PAGE, KFD_SVM_GRANULARITY + 1, 1), EINVAL);
     assert_errno(set_svm(pages, PAGE, KFD_SVM_ACCESS, NO_SUCH_GPU), EINVAL);
     assert_errno(set_svm(pages, PAGE, KFD_SVM_PREFETCH_LOCATION, KFD_SVM_ANYWHERE), EINVAL);
-    assert_errno(set_svm(PAGE, PAGE, KFD_SVM_GRANULARITY, 1), EFAULT);
     assert_errno(set_svm(pages, -PAGE, KFD_SVM_GRANULARITY, 1), EFAULT);
     allocate_at(pages, PAGE, KFD_MEM_GTT);
     assert_errno(set_svm(pages, PAGE, KFD_SVM_GRANULARITY, 1), EADDRINUSE);
     assert_errno(KFD(SVM, pages, PAGE, KFD_SVM_SET, 1), EINVAL); /* the attribute is missing */
+}
+
+TEST(unmapped_pages_are_refused)
+{
+    SKIP_ON_QEMU_USER("lets madvise succeed on unmapped pages");
+    begin(false);
+    assert_errno(set_svm(PAGE, PAGE, KFD_SVM_GRANULARITY, 1), EFAULT);
 }
 
 TEST(new_pages_have_the_defaults)
@@ -224,6 +231,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DRIVER_TEST(bad_requests_are_refused),
+        DRIVER_TEST(unmapped_pages_are_refused),
         DRIVER_TEST(new_pages_have_the_defaults),
         DRIVER_TEST(a_query_gives_what_its_ranges_have_in_common),
         DRIVER_TEST(a_prefetch_to_a_new_place_is_reported_as_a_migration),

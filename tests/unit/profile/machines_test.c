@@ -164,6 +164,11 @@ static void the_host_is_described_and_avoided(void **state)
     assert_int_equal(host.nodes[0].distances[1], 21);
     assert_int_equal(host.nodes[1].first_apic_id, 64);
 
+    /* arm64 has no APIC ids. */
+    write_file("proc/cpuinfo", "processor\t: 0\nBogoMIPS\t: 50.00\n\nprocessor\t: 2\n");
+    host_read(".", &host);
+    assert_int_equal(host.nodes[1].first_apic_id, 2);
+
     struct profile_error error;
     struct machine *machine = profile_load_on(&host, "mi210", NULL, 0, &error);
     assert_int_equal(machine->gpus[0].node_id, 2);
