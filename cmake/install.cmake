@@ -43,6 +43,14 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libcjson1) # loaded with dlopen, so dpkg-shlibdeps misses it
+if(CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # dpkg knows only this machine's architecture and libraries.
+  set(KMD_GLIBC_VERSION 2.36 CACHE STRING "The glibc that a cross build is linked with, for the .deb")
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "libc6 (>= ${KMD_GLIBC_VERSION}), libcjson1, libelf1, libssl3, libzstd1 (>= 1.4.0), zlib1g")
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libcjson1) # loaded with dlopen, so dpkg-shlibdeps misses it
+endif()
 include(CPack)

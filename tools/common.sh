@@ -6,6 +6,7 @@ build=$(realpath -m "${KMD_BUILD_DIR:-$checkout/build}")
 stacks=${KMD_STACKS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/kmd-stacks}
 # Where Python finds the modules that the tests share. tests/pytest.ini names the same two.
 test_modules=$checkout/tests/harness:$checkout/tests
+machine=$HOSTTYPE # x86_64 or aarch64
 
 say() {
     printf '== %s\n' "$*" >&2

@@ -6,9 +6,13 @@
 # The package whose version is taken for the ROCm version of a Debian root.
 runtime_package=libhsa-runtime64-1
 
+# Debian builds amd-smi only for x86-64.
+smi_tools=(rocm-smi)
+[[ $HOSTTYPE != x86_64 ]] || smi_tools+=(amd-smi)
+
 debian_clients=(
     rocminfo hipcc libamdhip64-dev rocm-opencl-icd ocl-icd-opencl-dev clinfo libpocl2t64
-    rocm-smi amd-smi libdrm-tests libcjson1
+    "${smi_tools[@]}" libdrm-tests libcjson1
 )
 
 # rocm7: Debian sid, with every package of this version taken from sid or experimental.
@@ -49,7 +53,7 @@ sid_packages=(
 )
 
 # arm64: the same ROCm for arm64, which tools/arm64 runs under QEMU, and what its tests call.
-arm64_packages=(rocminfo libamdhip64-7 libhiprtc7 libcjson1 libcmocka0 libssl3t64 bash dash coreutils grep libc-bin mount)
+arm64_packages=(rocminfo libamdhip64-7 libhiprtc7 libcjson1 libssl3t64 bash dash coreutils grep libc-bin mount)
 
 # What arm64 programs are cross-compiled against. The cross linker of a stable release cannot read
 # sid's libraries, and what is built for an older glibc runs on a newer one.
@@ -58,6 +62,11 @@ arm64_sysroot_packages=(
     libc6-dev libstdc++-12-dev libdrm-dev libcjson-dev libelf-dev libssl-dev libzstd-dev zlib1g-dev
     libcmocka-dev libhsa-runtime-dev
 )
+
+# The kernels that tools/arm64 --full boots, as KIB_IN_A_PAGE-BITS_IN_AN_ADDRESS. Debian has none with
+# pages of 64 KiB or short addresses, so they are built from its source.
+arm64_kernels=(4-39 16-47 64-52)
+arm64_kernel_source=linux-source-6.1
 
 conda_packages=(rocr-runtime=6.3.3 hip-runtime-amd=6.3.3)
 
@@ -69,3 +78,6 @@ toolchain_packages=(
     sysroot_linux-64=2.28 gcc_impl_linux-64=12 elfutils zstd zlib openssl libdrm rocr-runtime=6.3.3
     libjemalloc # for a test
 )
+# The same for arm64. This compiler runs on either CPU, and the libraries are installed as arm64's.
+arm64_toolchain_packages=(sysroot_linux-aarch64=2.28 gcc_impl_linux-aarch64=15)
+arm64_toolchain_libraries=(zstd zlib openssl)

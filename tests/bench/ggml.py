@@ -6,14 +6,14 @@ import statistics
 from dataclasses import replace
 from typing import Iterator, Sequence
 
-from harness import LIBRARY, SID
+from harness import LIBRARY, MACHINE, SID
 from session import Failure, Samples, Session, compile_program, install
 from table import Row, Target, at_most, duration, time_row
 
 OPERATIONS = ("soft_max", "silu", "rms_norm", "rope", "add", "mul", "copy_f16", "get_rows",
               "mat_vec_f16", "mat_vec_q4_0", "mat_vec_q4_k", "mat_vec_q8_0", "mat_mul_q4_0",
               "mat_mul_batched")
-BACKEND_TESTS = "/usr/libexec/x86_64-linux-gnu/ggml/test-backend-ops"
+BACKEND_TESTS = f"/usr/libexec/{MACHINE}-linux-gnu/ggml/test-backend-ops"
 # The whole suite is too long. These have small cases, where a dispatch's fixed cost counts most.
 TESTED_OPERATIONS = "SILU,GELU,NEG,RMS_NORM,NORM,SCALE,CLAMP,SQR,CONCAT"
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from case_programs import hip_cases
-from harness import HOST, ROCM7, built, capture, program
+from harness import HOST, MACHINE, ROCM7, built, capture, program
 from rocminfo import field, gpu_agents
 
 MIB = 1 << 20
@@ -97,7 +97,7 @@ def test_rocm_smi(machine, tmp_path):
     assert [int(device, 16) for device in rows] == machine.device_ids
 
     # It looks for names through a link that only libdrm's development package has.
-    (tmp_path / "libdrm_amdgpu.so").symlink_to("/usr/lib/x86_64-linux-gnu/libdrm_amdgpu.so.1")
+    (tmp_path / "libdrm_amdgpu.so").symlink_to(f"/usr/lib/{MACHINE}-linux-gnu/libdrm_amdgpu.so.1")
     cards = machine.json("rocm-smi", "--showmeminfo", "vram", "--showbus", "--showproductname",
                          env={"LD_LIBRARY_PATH": tmp_path}).values()
     assert [int(card["VRAM Total Memory (B)"]) for card in cards] == machine.memory

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -21,6 +22,13 @@ CHECKOUT = TESTS.parent
 BUILD = Path(os.environ.get("KMD_BUILD_DIR", CHECKOUT / "build")).resolve()
 LIBRARY = BUILD / "lib/libkmd.so"
 CAPTURES = TESTS / "profiles/hardware"
+
+STACKS_DIRECTORY = Path(subprocess.check_output(
+    ["bash", "-c", '. "$0" && printf %s "$stacks"', CHECKOUT / "tools/common.sh"], text=True))
+
+# tools/arm64 sets this, with a BUILD that is cross-compiled. ROCM7 is then the arm64 stack, under QEMU.
+IS_EMULATED = os.environ.get("KMD_TEST_STACK") == "arm64"
+MACHINE = "aarch64" if IS_EMULATED else platform.machine()
 
 TARGETS = {
     "mi300x": "gfx942",
@@ -92,8 +100,9 @@ def execute(arguments: list[str], timeout: float, **options: Any) -> Result:
     """Runs a command, and ends it with all its children if it takes too long."""
     # The developer's own settings must not change what a test sees.
     ignored = ("KMD_", "RJ_", "ROCJITSU_", "HSA_", "HIP_", "ROCR_", "MIOPEN_", "LD_PRELOAD")
+    kept = ("KMD_STACKS_DIR", "KMD_BUILD_DIR", "KMD_ARM64_KERNEL")
     environment = {name: value for name, value in os.environ.items()
-                   if not name.startswith(ignored) or name in ("KMD_STACKS_DIR", "KMD_BUILD_DIR")}
+                   if not name.startswith(ignored) or name in kept}
     with subprocess.Popen(arguments, env=environment, stdin=subprocess.DEVNULL,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8",
                           errors="backslashreplace", start_new_session=True, **options) as process:
@@ -120,6 +129,10 @@ class Stack:
     def command(self, *arguments: object, profile: object = None, preload: bool = True,
                 env: Mapping[str, object] = {}) -> list[str]:
         """The command line that runs a program on this stack."""
+        if self is CONDA and MACHINE != "x86_64":
+            pytest.skip("conda-forge has no ROCm for arm64")
+        if arguments[0] == "amd-smi" and MACHINE != "x86_64":
+            pytest.skip("Debian has no amd-smi for arm64")
         if problem := self._problem():
             missing(problem)
         settings: dict[str, object] = {"LD_PRELOAD": built("lib/libkmd.so")} if preload else {}
@@ -178,5 +191,6 @@ class Stack:
 HOST = Stack("host")
 CONDA = Stack("conda")
 SID = Stack("sid")
-ROCM7 = Stack("rocm7")
-STACKS = (HOST, CONDA, ROCM7)
+COMPILERS = Stack("rocm7")
+ROCM7 = Stack("arm64") if IS_EMULATED else COMPILERS
+STACKS = (ROCM7,) if IS_EMULATED else (HOST, CONDA, ROCM7)

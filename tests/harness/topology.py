@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from harness import HOST, built
+from harness import HOST, IS_EMULATED, ROCM7, built
 
 TOPOLOGY = "sys/class/kfd/kfd/topology"
 
 
 def kmd(*arguments: object) -> str:
-    return HOST.run(built("bin/kmd"), *arguments, preload=False).stdout
+    return (ROCM7 if IS_EMULATED else HOST).run(built("bin/kmd"), *arguments, preload=False).stdout
 
 
 def properties(directory: Path) -> dict[str, int]:

@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from bundles import HOST_ID, MAGIC, METHODS, bundle, compressed, hip_id
-from harness import HOST, ROCM7, built, compile_kernels, sample
+from harness import HOST, MACHINE, ROCM7, built, compile_kernels, sample
 from test_hsa_probe import probe
 
 # With no header of HIP's, a compilation takes a fraction of the time.
@@ -36,7 +36,7 @@ clang -shared first.o second.o third.o -lamdhip64 -o library.so
 clang main.c first.o second.o -lamdhip64 -s -o program
 ar rc archive.a first.o main.c second.o
 """
-LIBRARIES = "/usr/lib/x86_64-linux-gnu"
+LIBRARIES = f"/usr/lib/{MACHINE}-linux-gnu"
 
 
 @pytest.fixture(scope="module")

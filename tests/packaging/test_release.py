@@ -8,7 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, CLIENTS, CONDA, HARNESS, HOST, ROCM7, missing, sample
+from harness import (CHECKOUT, CLIENTS, CONDA, HARNESS, HOST, IS_EMULATED, MACHINE, ROCM7, STACKS_DIRECTORY,
+                     missing, sample)
+
+IS_ARM64 = MACHINE == "aarch64"
+TOOLCHAIN = STACKS_DIRECTORY / ("arm64-toolchain" if IS_ARM64 else "toolchain")
+needs_conda = pytest.mark.skipif(IS_ARM64, reason="it needs libraries that conda-forge has only for x86-64")
 
 
 def run(*command, timeout=1000, **options):
@@ -16,15 +21,10 @@ def run(*command, timeout=1000, **options):
 
 
 @pytest.fixture(scope="module")
-def stacks():
-    return Path(run("bash", "-c", '. tools/common.sh; echo "$stacks"', cwd=CHECKOUT).strip())
-
-
-@pytest.fixture(scope="module")
 def packages():
     if not shutil.which("micromamba"):
         missing("micromamba")
-    tarball, deb = run(CHECKOUT / "tools/package").splitlines()
+    tarball, deb = run(CHECKOUT / "tools/package", *["--arm64"] * IS_EMULATED).splitlines()
     return {"tarball": tarball, "deb": deb}
 
 
@@ -36,14 +36,14 @@ def prefix(packages, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def old_system(prefix, stacks, tmp_path_factory):
+def old_system(prefix, tmp_path_factory):
     """Runs a command in a root that holds glibc 2.28, the tarball and nothing else.
 
     With rocm=True, conda-forge's ROCm is there too. /work holds test programs and a code object.
     """
-    CONDA.require("bwrap")
-    [sysroot] = stacks.glob("toolchain/*/sysroot")
-    [compiler] = stacks.glob("toolchain/bin/*-linux-gnu-gcc")
+    HOST.require("bwrap")
+    [sysroot] = TOOLCHAIN.glob("*/sysroot")
+    [compiler] = TOOLCHAIN.glob("bin/*-linux-gnu-gcc")
     work = tmp_path_factory.mktemp("work")
     shutil.copy(sample("mi300x"), work)
     for name in ("old_libc", "hip_module"):
@@ -51,34 +51,44 @@ def old_system(prefix, stacks, tmp_path_factory):
             "-o", work / name)
 
     def run_there(*command, rocm=True, **options):
-        runtime = ["--ro-bind", stacks / "conda/lib", "/rocm", "--setenv", "LD_LIBRARY_PATH", "/rocm"]
-        return run("bwrap", "--ro-bind", sysroot / "lib64", "/lib64", "--ro-bind", prefix, "/opt/kmd",
+        runtime = ["--ro-bind", STACKS_DIRECTORY / "conda/lib", "/rocm", "--setenv", "LD_LIBRARY_PATH", "/rocm"]
+        return run(*[CHECKOUT / "tools/with-qemu"] * IS_EMULATED, "bwrap",
+                   "--ro-bind", sysroot / "lib64", "/lib64", "--symlink", "lib64", "/lib",
+                   "--ro-bind", prefix, "/opt/kmd",
                    "--ro-bind", work, "/work", "--chdir", "/work", "--proc", "/proc", "--dev", "/dev",
                    "--tmpfs", "/tmp", "--ro-bind", "/sys", "/sys", "--clearenv",
                    "--setenv", "PATH", "/opt/kmd/bin:/work", *runtime * rocm, *command, **options)
     return run_there
 
 
+@needs_conda
 def test_a_real_runtime_reads_a_code_object_back_on_glibc_2_28(old_system):
     report = json.loads(old_system("kmd", "run", "hsa_probe", "--json", "gfx942.hsaco"))
     [code_object] = report["code_objects"]
     assert code_object["verified"] and code_object["verified_bytes"] > 0
 
 
+@needs_conda
 def test_hip_computes_on_glibc_2_28(old_system):
     old_system("kmd", "run", "hip_module", "gfx942.hsaco")
 
 
+@needs_conda
 def test_the_doctor_is_content_on_glibc_2_28(old_system):
     assert "ran a kernel" in old_system("kmd", "doctor")
+
+
+def test_a_kernel_runs_on_glibc_2_28_with_no_runtime(old_system):
+    assert "ran a kernel" in old_system("kmd", "doctor", rocm=False, status=1)
 
 
 def test_the_wrappers_on_glibc_2_28(old_system):
     assert old_system("kmd", "run", "old_libc", rocm=False) == "2.28\n"
 
 
-def test_jemalloc_which_calls_a_wrapper_as_it_starts_on_glibc_2_28(old_system, stacks):
-    preload = ["--ro-bind", stacks / "toolchain/lib", "/toolchain",
+@needs_conda
+def test_jemalloc_which_calls_a_wrapper_as_it_starts_on_glibc_2_28(old_system):
+    preload = ["--ro-bind", TOOLCHAIN / "lib", "/toolchain",
                "--setenv", "LD_PRELOAD", "/toolchain/libjemalloc.so.2"]
     assert old_system(*preload, "kmd", "run", "old_libc", timeout=60) == "2.28\n"
 
@@ -103,6 +113,13 @@ def test_no_program_searches_the_machine_that_built_it(prefix):
     assert paths and all(entry.startswith("$ORIGIN") for path in paths for entry in path.split(":"))
 
 
+@pytest.mark.skipif(not IS_ARM64, reason="x86-64 has one page size")
+def test_every_file_loads_with_pages_of_64_kib(prefix):
+    files = [*prefix.glob("bin/*"), *prefix.glob("lib/**/*.so*")]
+    alignments = re.findall(r"^ +LOAD .* (0x\w+)$", run("readelf", "--wide", "--segments", *files), re.M)
+    assert len(alignments) >= len(files) and set(alignments) == {"0x10000"}
+
+
 def test_each_bundled_library_has_its_licence(prefix):
     licences = [prefix / "share/doc/kmd/LICENSE.cJSON", *prefix.glob("share/doc/kmd/licenses/*")]
     assert all(map(os.path.exists, licences))
@@ -112,8 +129,10 @@ def test_each_bundled_library_has_its_licence(prefix):
 def test_the_released_debian_package_uses_the_systems_libraries(packages, tmp_path):
     depends = run("dpkg-deb", "-f", packages["deb"], "Depends")
     assert "libcjson1" in depends and "libelf1" in depends
+    assert run("dpkg-deb", "-f", packages["deb"], "Architecture") == ("arm64\n" if IS_ARM64 else "amd64\n")
     run("dpkg-deb", "-x", packages["deb"], tmp_path)
     assert not (tmp_path / "usr/lib/kmd").exists()
     programs = tmp_path / "usr/bin"
-    result = CONDA.run(programs / "kmd", "run", programs / "hsa_probe", sample("mi300x"), preload=False)
+    stack = ROCM7 if IS_ARM64 else CONDA
+    result = stack.run(programs / "kmd", "run", programs / "hsa_probe", sample("mi300x"), preload=False)
     assert "loaded and verified" in result.stdout

@@ -1,13 +1,14 @@
 """llama.cpp's test-backend-ops, which compares each of ggml's operations with the CPU's."""
 
 import csv
+import platform
 import re
 
 from job import Job
 from outcome import FAILED, PASSED, SKIPPED, STOPPED, CannotRun, Outcome, Outcomes
 from supervisor import Stopped, Supervised
 
-PROGRAM = "/usr/libexec/x86_64-linux-gnu/ggml/test-backend-ops"
+PROGRAM = f"/usr/libexec/{platform.machine()}-linux-gnu/ggml/test-backend-ops"
 VERDICTS = {"OK": PASSED, "FAIL": FAILED, "not supported": SKIPPED}
 # Not anchored: an error's size comes first on the line.
 RESULT = re.compile(r"  ([A-Z]\w+\(.*\)): (?:\x1b\[[\d;]+m)?(OK|FAIL|not supported)")
