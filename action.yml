@@ -1,5 +1,5 @@
 name: libkmd
-description: Gives a Linux runner with no GPU an emulated AMD one, for unmodified ROCm software.
+description: Gives an x86-64 or arm64 Linux runner with no GPU an emulated AMD one, for unmodified ROCm software.
 branding:
   icon: cpu
   color: red

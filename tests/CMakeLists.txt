@@ -1,6 +1,12 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
+if(CMAKE_CROSSCOMPILING)
+  set(unit_test_seconds 900) # under QEMU
+else()
+  set(unit_test_seconds 120)
+endif()
+
 # Makes each <directory>/test_<name>.py the ctest test <directory>.<name>, labelled <directory>.
 function(kmd_python_tests directory)
   file(GLOB modules CONFIGURE_DEPENDS ${directory}/test_*.py)

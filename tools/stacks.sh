@@ -53,7 +53,10 @@ sid_packages=(
 )
 
 # arm64: the same ROCm for arm64, which tools/arm64 runs under QEMU, and what its tests call.
-arm64_packages=(rocminfo libamdhip64-7 libhiprtc7 libcjson1 libssl3t64 bash dash coreutils grep libc-bin mount)
+arm64_clients=(rocminfo libcjson1 libssl3t64 bash dash coreutils grep libc-bin mount)
+arm64_packages=("${arm64_clients[@]}" libamdhip64-7 libhiprtc7)
+# arm64-sid: sid's older ROCm. With pages above 4 KiB, Debian's ROCr 7.2 fails an assertion of its own.
+arm64_sid_packages=("${arm64_clients[@]}" libamdhip64-6 libhiprtc6)
 
 # What arm64 programs are cross-compiled against. The cross linker of a stable release cannot read
 # sid's libraries, and what is built for an older glibc runs on a newer one.
@@ -65,7 +68,7 @@ arm64_sysroot_packages=(
 
 # The kernels that tools/arm64 --full boots, as KIB_IN_A_PAGE-BITS_IN_AN_ADDRESS. Debian has none with
 # pages of 64 KiB or short addresses, so they are built from its source.
-arm64_kernels=(4-39 16-47 64-52)
+arm64_kernels=(64-52 16-47 4-39)
 arm64_kernel_source=linux-source-6.1
 
 conda_packages=(rocr-runtime=6.3.3 hip-runtime-amd=6.3.3)

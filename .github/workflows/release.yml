@@ -1,4 +1,4 @@
-# Publishes the tarball and the .deb for a tag such as v0.1.0.
+# Publishes the tarballs and the .deb packages for a tag such as v0.1.0.
 name: Release
 on:
   push:
@@ -23,21 +23,45 @@ jobs:
           tests/run packaging/test_release.py -k "not newest"
       - uses: actions/upload-artifact@v4
         with:
-          name: packages
+          name: packages-x86_64
           path: |
             build-package/kmd-*.tar.gz
             build-package/kmd_*.deb
           if-no-files-found: error
 
+  package-arm64:
+    runs-on: ubuntu-24.04
+    container:
+      image: debian:12
+      options: --privileged
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: tools/setup build test arm64
+      - run: tools/package --arm64
+      - name: Try the packages under QEMU
+        run: |
+          cmake -B build && cmake --build build --target samples
+          KMD_TEST_STACK=arm64 tests/run packaging/test_release.py
+      - uses: actions/upload-artifact@v4
+        with:
+          name: packages-arm64
+          path: |
+            build-arm64-package/kmd-*.tar.gz
+            build-arm64-package/kmd_*.deb
+          if-no-files-found: error
+
   publish:
-    needs: package
+    needs: [package, package-arm64]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
       - uses: actions/download-artifact@v4
         with:
-          name: packages
+          pattern: packages-*
+          merge-multiple: true
       - run: sha256sum kmd* >SHA256SUMS
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes kmd* SHA256SUMS
         env:

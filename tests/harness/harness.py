@@ -26,8 +26,9 @@ CAPTURES = TESTS / "profiles/hardware"
 STACKS_DIRECTORY = Path(subprocess.check_output(
     ["bash", "-c", '. "$0" && printf %s "$stacks"', CHECKOUT / "tools/common.sh"], text=True))
 
-# tools/arm64 sets this, with a BUILD that is cross-compiled. ROCM7 is then the arm64 stack, under QEMU.
-IS_EMULATED = os.environ.get("KMD_TEST_STACK") == "arm64"
+# tools/arm64 sets this, with a BUILD that is cross-compiled. The arm64 stack that it names stands in for ROCM7.
+EMULATED_STACK = os.environ.get("KMD_TEST_STACK")
+IS_EMULATED = bool(EMULATED_STACK)
 MACHINE = "aarch64" if IS_EMULATED else platform.machine()
 
 TARGETS = {
@@ -192,5 +193,5 @@ HOST = Stack("host")
 CONDA = Stack("conda")
 SID = Stack("sid")
 COMPILERS = Stack("rocm7")
-ROCM7 = Stack("arm64") if IS_EMULATED else COMPILERS
+ROCM7 = Stack(EMULATED_STACK) if EMULATED_STACK else COMPILERS
 STACKS = (ROCM7,) if IS_EMULATED else (HOST, CONDA, ROCM7)

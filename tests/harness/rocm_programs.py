@@ -5,7 +5,7 @@ import hashlib
 from pathlib import Path
 from typing import Iterable
 
-from harness import BUILD, COMPILERS, HARNESS, IS_EMULATED, STACKS_DIRECTORY, Stack, capture
+from harness import BUILD, COMPILERS, EMULATED_STACK, HARNESS, STACKS_DIRECTORY, Stack, capture
 
 # At -O0 on GFX11, clang otherwise copies some 32-bit values with v_mov_b16, and loses half.
 NO_TRUE16 = ["-Xclang", "-target-feature", "-Xclang", "-real-true16"]
@@ -13,7 +13,8 @@ NO_TRUE16 = ["-Xclang", "-target-feature", "-Xclang", "-real-true16"]
 # The headers of ROCm are the same on every CPU, so those of the compilers' root serve.
 FOR_ARM64 = [
     "--target=aarch64-linux-gnu", f"--sysroot={STACKS_DIRECTORY}/arm64-sysroot", "--hip-path=/usr",
-    "-fuse-ld=lld", f"-L{STACKS_DIRECTORY}/arm64/usr/lib/aarch64-linux-gnu", "-Wl,--allow-shlib-undefined",
+    "-fuse-ld=lld", "-Wl,--allow-shlib-undefined",
+    f"-L{STACKS_DIRECTORY}/{EMULATED_STACK}/usr/lib/aarch64-linux-gnu",
 ]
 
 SHARED_HEADERS = sorted(HARNESS.glob("*.h*"))
@@ -25,8 +26,8 @@ def build(name: str, directory: Path, command: list[str], stack: Stack = COMPILE
 
     The sources are the directory's files, the harness's headers and the includes.
     """
-    if IS_EMULATED:
-        command = [*command, *FOR_ARM64]
+    if EMULATED_STACK:
+        name, command = f"{name}-{EMULATED_STACK}", [*command, *FOR_ARM64]
     digest = hashlib.sha256(repr(command).encode())
     for source in [*sorted(directory.iterdir()), *SHARED_HEADERS, *includes]:
         digest.update(source.read_bytes())

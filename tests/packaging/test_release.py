@@ -47,7 +47,7 @@ def old_system(prefix, tmp_path_factory):
     work = tmp_path_factory.mktemp("work")
     shutil.copy(sample("mi300x"), work)
     for name in ("old_libc", "hip_module"):
-        run(compiler, "-O2", "-D_GNU_SOURCE", f"-I{CHECKOUT}", HARNESS / f"libc/{name}.c", "-ldl",
+        run(compiler, "-std=gnu11", "-O2", "-D_GNU_SOURCE", f"-I{CHECKOUT}", HARNESS / f"libc/{name}.c", "-ldl",
             "-o", work / name)
 
     def run_there(*command, rocm=True, **options):

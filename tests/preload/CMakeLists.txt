@@ -10,7 +10,7 @@ foreach(source IN LISTS programs)
   add_test(NAME preload.${name} COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} env
     LD_PRELOAD=$<TARGET_FILE:kmd> KMD_PROFILE=mi300x KMD_GPUS=2 ASAN_OPTIONS=verify_asan_link_order=0
     $<TARGET_FILE:preload_${name}_test>)
-  set_tests_properties(preload.${name} PROPERTIES LABELS "unit;preload" TIMEOUT 120)
+  set_tests_properties(preload.${name} PROPERTIES LABELS "unit;preload" TIMEOUT ${unit_test_seconds})
 endforeach()
 
 add_library(early_library SHARED early_library.c)

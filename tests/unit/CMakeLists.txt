@@ -16,7 +16,7 @@ function(kmd_unit_tests group)
     add_executable(${group}_${name}_test ${source})
     target_link_libraries(${group}_${name}_test PRIVATE ${libraries})
     add_test(NAME unit.${group}.${name} COMMAND ${group}_${name}_test)
-    set_tests_properties(unit.${group}.${name} PROPERTIES LABELS unit TIMEOUT 120)
+    set_tests_properties(unit.${group}.${name} PROPERTIES LABELS unit TIMEOUT ${unit_test_seconds})
   endforeach()
 endfunction()
 

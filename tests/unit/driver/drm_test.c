@@ -78,7 +78,7 @@ TEST(bad_buffers_and_addresses_are_refused)
 
     uint32_t buffer = create_buffer(rig.drm, 2 * PAGE);
     assert_errno(VA(buffer + 1, MAP, GIB, 0, PAGE), ENOENT);
-    assert_errno(VA(buffer, MAP, PAGE, 0, PAGE), EINVAL);
+    assert_errno(VA(buffer, MAP, GPU_PAGE, 0, PAGE), EINVAL);
     assert_errno(VA(buffer, MAP, (uint64_t)1 << 47, 0, PAGE), EINVAL);
     assert_errno(VA(buffer, MAP, GIB + 1, 0, PAGE), EINVAL);
     assert_errno(VA(buffer, MAP, GIB, 0, 0), EINVAL);

@@ -209,7 +209,8 @@ TEST(an_interrupt_sets_the_events_whose_slots_were_written)
     start(MI300X);
     struct memory small = allocate(PAGE, WRITABLE_GTT);
     struct memory page = allocate(EVENT_PAGE_SIZE, WRITABLE_GTT);
-    assert_errno(KFD(CREATE_EVENT, .event_page_offset = small.handle), EINVAL);
+    if (PAGE < EVENT_PAGE_SIZE)
+        assert_errno(KFD(CREATE_EVENT, .event_page_offset = small.handle), EINVAL);
     uint32_t first = KFD_ANSWER(CREATE_EVENT, .event_page_offset = page.handle).event_id;
     uint32_t second = create_event(KFD_EVENT_SIGNAL, false);
     assert_errno(KFD(CREATE_EVENT, .event_page_offset = page.handle), EINVAL);

@@ -37,10 +37,11 @@ TEST(gfx1151_takes_the_save_area_of_rocm_6_4)
 {
     start("{'version':1,'extends':'strix-halo'}");
     struct ring ring = prepare_ring(KFD_QUEUE_AQL);
-    ring.queue.ctx_save_restore_size = 0xd4c000;
+    uint32_t size = round_up(0xd4c000, PAGE);
+    ring.queue.ctx_save_restore_size = size;
     ring.queue.ctx_save_restore_address =
-        allocate_at(GIB, 0xd4c000 + 40 * 32 * 32, KFD_MEM_GTT).address;
-    assert_refused_with(ctx_save_restore_size, 0xd4c000 - PAGE, EINVAL);
+        allocate_at(GIB, size + 40 * 32 * 32, KFD_MEM_GTT).address;
+    assert_refused_with(ctx_save_restore_size, size - PAGE, EINVAL);
     create_queue(&ring);
 }
 

@@ -87,8 +87,8 @@ TEST(nothing_grows_under_load)
     assert_in_range(mallinfo2().uordblks, 0, heap + 16 * KIB);
     assert_int_equal(lowest_free_descriptor(), descriptor);
     available_vram();
-    assert_int_equal(gpu_memory_usage(0).vram, kernel.size);
-    assert_int_equal(gpu_memory_usage(0).gtt, event_page.size);
+    assert_int_equal(gpu_memory_usage(0).vram, round_up(kernel.size, PAGE));
+    assert_int_equal(gpu_memory_usage(0).gtt, round_up(event_page.size, PAGE));
 }
 
 static void fork_and_use_the_gpu(void)
