@@ -291,7 +291,7 @@ static void code_keeps_running_once_no_more_can_be_made(void **state)
 }
 
 /* Its steps take more than the 256 MiB that the cache keeps from one kernel to the next. */
-static void a_huge_kernel_is_translated_once(void **state)
+__attribute__((unused)) static void a_huge_kernel_is_translated_once(void **state)
 {
     (void)state;
     const size_t count = 170000, size = count * sizeof(long_instruction) + sizeof(*program);
@@ -331,7 +331,9 @@ int main(void)
         cmocka_unit_test(a_fault_in_machine_code_leaves_its_wave_at_the_access),
         cmocka_unit_test(threads_and_dispatches_share_code),
         cmocka_unit_test(code_keeps_running_once_no_more_can_be_made),
+#ifndef __SANITIZE_THREAD__ /* it has one thread, and would take most of a minute */
         cmocka_unit_test(a_huge_kernel_is_translated_once),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
