@@ -11,7 +11,7 @@ from timing.timing_program import timing_cases
 def modelled_counters(card: str) -> str:
     with tempfile.TemporaryDirectory() as directory:
         path = Path(directory, "counters.json")
-        ROCM7.run(timing_cases(), "counted", "imbalance", "results", profile=card, timeout=600,
+        ROCM7.run(timing_cases(), "counted", "imbalance", "events", profile=card, timeout=600,
                   env={"KMD_CLOCK": "model", "KMD_COUNTERS": path})
         return path.read_text()
 
