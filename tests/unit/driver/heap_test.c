@@ -138,6 +138,7 @@ TEST(a_buffer_in_a_full_file_can_be_shared_and_stays_so)
 
 TEST(only_exporting_fails_once_the_program_has_closed_the_descriptor)
 {
+    SKIP_ON_QEMU_USER("has no MADV_REMOVE");
     struct heap *heap = start_limited();
     struct memory before = allocate(PAGE, WRITABLE_VRAM);
     close(heap->files.growing->fd);
