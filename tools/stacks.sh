@@ -68,7 +68,7 @@ arm64_sysroot_packages=(
 
 # The kernels that tools/arm64 --full boots, as KIB_IN_A_PAGE-BITS_IN_AN_ADDRESS. Debian has none with
 # pages of 64 KiB or short addresses, so they are built from its source.
-arm64_kernels=(64-52 16-47 4-39)
+arm64_kernels=(64-52 16-47 4-48 4-39)
 arm64_kernel_source=linux-source-6.1
 
 conda_packages=(rocr-runtime=6.3.3 hip-runtime-amd=6.3.3)

@@ -8,7 +8,7 @@ enum {
 
 static struct compiled_block *record_of(const struct block *block)
 {
-    return block ? atomic_load_explicit(&block->compiled, memory_order_relaxed) : NULL;
+    return atomic_load_explicit(&block->compiled, memory_order_relaxed);
 }
 
 static void set_bits(uint64_t bits[], unsigned first, unsigned count, bool value)
@@ -26,7 +26,7 @@ static void merge_bits(uint64_t to[], const uint64_t from[], size_t words)
 
 static void merge_successor(struct live_set *live, const struct block *successor)
 {
-    const struct compiled_block *record = record_of(successor);
+    const struct compiled_block *record = successor ? record_of(successor) : NULL;
     if (!record) {
         memset(live, 0xff, sizeof(*live));
         return;
