@@ -1,5 +1,7 @@
 #include "kmd/preload/symbol_table.h"
 
+#include "kmd/base/host_pages.h"
+
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -157,7 +159,7 @@ void *symbol_table_address(const struct symbol_table *table, const char *name)
 
 static bool set_protection(const struct symbol_table *table, int protection)
 {
-    uintptr_t start = (uintptr_t)table->symbols & -(uintptr_t)getpagesize();
+    uintptr_t start = (uintptr_t)table->symbols & -host_page_size();
     uintptr_t end = (uintptr_t)(table->symbols + table->end);
     return mprotect((void *)start, end - start, protection) == 0;
 }

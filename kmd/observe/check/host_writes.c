@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/log.h"
 #include "kmd/base/random.h"
 #include "kmd/base/user_memory.h"
@@ -67,7 +68,7 @@ bool watch_host_writes(const struct allocation *allocation)
     if (allocation->kind != ALLOCATION_DEVICE)
         return fill_with_marks(allocation);
     /* The host may have touched these pages when they were another allocation's. */
-    uint64_t page = (uint64_t)getpagesize(), start = round_up(allocation->range.start, page);
+    uint64_t page = host_page_size(), start = round_up(allocation->range.start, page);
     uint64_t end = round_up(allocation->range.start + allocation->size, 4 * KIB) / page * page;
     if (start < end)
         madvise((void *)start, end - start, MADV_DONTNEED);
@@ -88,7 +89,7 @@ static bool read_page_map(uint64_t first_page, uint64_t *entries, size_t count)
 
 static void notice_present_pages(struct allocation *allocation, uint64_t offset, uint64_t size)
 {
-    uint64_t page = (uint64_t)getpagesize(), start = allocation->range.start;
+    uint64_t page = host_page_size(), start = allocation->range.start;
     uint64_t end = div_round_up(start + offset + size, page);
     for (uint64_t first = (start + offset) / page; first < end; first += PAGES_AT_ONCE) {
         uint64_t entries[PAGES_AT_ONCE], count = min_u64(end - first, PAGES_AT_ONCE);

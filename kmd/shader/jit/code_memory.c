@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
+#include "kmd/base/host_pages.h"
 #include "kmd/base/util.h"
 
 #define REGION_SIZE MIB
@@ -36,7 +36,7 @@ static int add_region(struct code_memory *memory, size_t size)
 const uint8_t *install_code(struct code_memory *memory, const uint8_t *bytes, size_t size)
 {
     /* UBSan reads the bytes before a function that is called by pointer. */
-    size_t length = round_up(CACHE_LINE + size, (size_t)getpagesize());
+    size_t length = round_up(CACHE_LINE + size, host_page_size());
     if ((size_t)(memory->end - memory->next) < length &&
         add_region(memory, max_u64(length, REGION_SIZE)) != 0)
         return NULL;
